@@ -1,0 +1,1 @@
+"""From design files and radiographs to COCO datasets."""

@@ -1,0 +1,1 @@
+"""Simulated radiographs of real designs and of procedural boards."""

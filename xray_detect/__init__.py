@@ -1,0 +1,1 @@
+"""Names the electronic components in X-ray images of circuit boards."""

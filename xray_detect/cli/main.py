@@ -1,0 +1,41 @@
+"""The `xray-detect` executable."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from dataset_gen.errors import InputError, UsageError
+
+COMMANDS = {
+    "demo": "simulate a board and label it",
+    "label": "name the parts in radiographs",
+    "design": "list the parts of a design file",
+    "simulate": "make a COCO dataset of simulated radiographs",
+    "train": "train a model; takes Hydra overrides",
+    "evaluate": "score a model on a COCO dataset",
+    "export": "write a model as ONNX",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser(
+        prog="xray-detect", description="Names the components in X-ray images of circuit boards."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if name in argv[:1]:  # importing the others would slow every start
+            module = import_module(f"xray_detect.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    arguments = parser.parse_args(argv)
+    try:
+        return arguments.run(arguments)
+    except (InputError, OSError) as error:
+        print(f"xray-detect: {error}", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt:
+        print("xray-detect: interrupted", file=sys.stderr)
+        return 130

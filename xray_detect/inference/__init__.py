@@ -1,0 +1,1 @@
+"""From radiographs to named parts. Nothing here imports torch before it has to."""

@@ -1,0 +1,1 @@
+"""Plain torch modules, and the checkpoint format that stores them."""
