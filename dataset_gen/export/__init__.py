@@ -1,0 +1,1 @@
+"""Other forms of a COCO dataset: splits, crops and YOLO."""
