@@ -1,12 +1,17 @@
 """Radiographs at full depth, and reading them from files."""
 
+import stat
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from dataset_gen.errors import InputError
+from dataset_gen.image_files.grey import colour_share, shown_grey
+from dataset_gen.image_files.page import PageLoaders, StoredPage
+from dataset_gen.image_files.signatures import FORMAT_NAMES, format_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,8 +28,66 @@ class Radiograph:
             raise ValueError(f"a radiograph has rows and columns, not shape {self.pixels.shape}")
 
 
-def read_radiograph(path: Path) -> Radiograph:
-    pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_ANYDEPTH)
-    if pixels is None:
-        raise InputError(f"{path}: not an image")
-    return Radiograph(pixels)
+def read_radiograph(path: Path, page: int = 0) -> Radiograph:
+    """One page of an image file, counted from 0."""
+    with _explained(path), _open_pages(Path(path)) as loaders:
+        if not 0 <= page < len(loaders):
+            raise InputError(f"no page {page}; its pages are 0 to {len(loaders) - 1}")
+        return _radiograph(loaders[page]())
+
+
+def read_pages(path: Path) -> Iterator[Radiograph]:
+    """Each page in turn. In a cut file, those before the cut come before the error."""
+    with _explained(path), _open_pages(Path(path)) as loaders:
+        for load in loaders:
+            yield _radiograph(load())
+
+
+def count_pages(path: Path) -> int:
+    """Reads the headers only."""
+    with _explained(path), _open_pages(Path(path)) as loaders:
+        return len(loaders)
+
+
+def _radiograph(page: StoredPage) -> Radiograph:
+    source = "tag" if page.pixel_size_mm else None
+    return Radiograph(shown_grey(page), page.pixel_size_mm, source, colour_share(page.samples))
+
+
+def _open_pages(path: Path) -> AbstractContextManager[PageLoaders]:
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise InputError("not a regular file")
+    if not status.st_size:
+        raise InputError("the file is empty; copy or export it again")
+    # Imported on demand: loading all the decoders takes longer than labelling an image.
+    match format_of(path):
+        case None:
+            raise InputError(f"not an image in a known format ({FORMAT_NAMES})")
+        case "Tiff":
+            from dataset_gen.image_files import tiff
+
+            return tiff.open_pages(path)
+        case "Dicom":
+            from dataset_gen.image_files import dicom
+
+            return dicom.open_pages(path)
+        case plugin:
+            from dataset_gen.image_files import bitmap
+
+            return bitmap.open_pages(path, plugin)
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    except MemoryError as error:
+        raise InputError(f"{path}: too large for this computer's memory") from error
+    except Exception as error:  # on a damaged file the decoders raise errors of every type
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"{path}: {error.strerror}") from error
+        cause = " ".join(str(error).split()) or type(error).__name__
+        raise InputError(f"{path}: cut short or damaged ({cause}); copy it again") from error
