@@ -1,0 +1,85 @@
+"""What a reader finds, and the steps from there to a `Board` that are the same for all formats."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from dataset_gen.board import Board, Component, Hole, Pad, Side, Track, Via, Zone
+from dataset_gen.designs.bodies import body_of
+from dataset_gen.designs.curves import closed_outline
+from dataset_gen.geometry import Polygon
+from dataset_gen.taxonomy import classify, is_marked_unfitted
+
+
+@dataclass
+class Footprint:
+    """A placed footprint, which may or may not be a component. All is in board coordinates."""
+
+    ref: str
+    name: str
+    x_mm: float
+    y_mm: float
+    rotation_deg: float = 0.0
+    side: Side = "top"
+    value: str = ""
+    fitted: bool = True
+    pads: list[Pad] = field(default_factory=list)
+    assembly_mm: Sequence[np.ndarray] = ()  # strokes of the fabrication or assembly drawing
+    silkscreen_mm: Sequence[np.ndarray] = ()
+    size_guessed: bool = False
+
+
+@dataclass
+class Draft:
+    footprints: list[Footprint] = field(default_factory=list)
+    loose_pads: list[Pad] = field(default_factory=list)
+    tracks: list[Track] = field(default_factory=list)
+    vias: list[Via] = field(default_factory=list)
+    zones: list[Zone] = field(default_factory=list)
+    holes: list[Hole] = field(default_factory=list)
+    edge_strokes_mm: list[Polygon] = field(default_factory=list)
+    copper_layers: int = 2
+    thickness_mm: float = 1.6
+
+    def board(self, name: str) -> Board:
+        components, loose_pads = [], list(self.loose_pads)
+        for footprint in self.footprints:
+            if component := _component(footprint):
+                components.append(component)
+            else:
+                loose_pads += footprint.pads
+        return Board(
+            name=name,
+            components=tuple(components),
+            loose_pads=tuple(loose_pads),
+            tracks=tuple(self.tracks),
+            vias=tuple(self.vias),
+            zones=tuple(self.zones),
+            holes=tuple(self.holes),
+            outline_mm=closed_outline(self.edge_strokes_mm),
+            copper_layers=max(self.copper_layers, 2),
+            thickness_mm=self.thickness_mm,
+        )
+
+
+def _component(footprint: Footprint) -> Component | None:
+    pads = footprint.pads
+    class_name = pads and classify(footprint.ref, footprint.name, footprint.value, pads)
+    if not class_name:
+        return None
+    body, guessed = body_of(footprint, class_name)
+    return Component(
+        ref=footprint.ref,
+        class_name=class_name,
+        footprint=footprint.name,
+        x_mm=footprint.x_mm,
+        y_mm=footprint.y_mm,
+        rotation_deg=180 - (180 - footprint.rotation_deg) % 360,
+        side=footprint.side,
+        value=footprint.value,
+        fitted=footprint.fitted and not is_marked_unfitted(footprint.value, footprint.name),
+        pads=tuple(pads),
+        body_mm=body,
+        size_guessed=guessed or footprint.size_guessed,
+    )
