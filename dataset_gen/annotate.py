@@ -1,0 +1,105 @@
+"""Labels for a real radiograph from its board's design."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dataset_gen.board import Board
+from dataset_gen.detections import Detections
+from dataset_gen.errors import InputError
+from dataset_gen.radiograph import Radiograph
+from dataset_gen.register.density import DensityMap
+from dataset_gen.register.fitted import Presence, check_parts
+from dataset_gen.register.placement import Placement
+from dataset_gen.register.points import PointPair
+from dataset_gen.register.raster import Picture
+from dataset_gen.register.registrar import Registrar
+
+REGISTRATION_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Annotation:
+    parts: Detections  # those fitted, cut to the image
+    unfitted: Detections  # empty footprints; the attribute `reason` says how they were told
+    pixel_size_mm: float
+    extras: dict[str, Any]  # fields for the COCO image
+
+
+class Annotator:
+    """Annotates images of one design. Keep it for further images: they take less time."""
+
+    def __init__(self, board: Board, design_path: Path | None = None) -> None:
+        if not board.components:
+            raise InputError(f"{design_path or board.name}: the design has no components to label")
+        self.board = board
+        self._design = str(design_path or board.name)
+        self._registrar = Registrar(board)
+
+    def annotate(
+        self, radiograph: Radiograph, point_pairs: Sequence[PointPair] | None = None
+    ) -> Annotation:
+        """Raises InputError if the design is not in the image, or fits it in several ways."""
+        picture = Picture(radiograph.pixels)
+        stated_px_per_mm = 1 / radiograph.pixel_size_mm if radiograph.pixel_size_mm else None
+        placements = self._registrar.place(picture, stated_px_per_mm, point_pairs or ())
+        parts = Detections.joined(
+            [self._parts(picture, each, number) for number, each in enumerate(placements, 1)]
+        )
+        verdicts = [attributes.pop("presence") for attributes in parts.attributes]
+        for attributes, verdict in zip(parts.attributes, verdicts):
+            if not verdict.fitted:
+                attributes["reason"] = verdict.value
+            if len(placements) == 1:
+                del attributes["copy"]
+        fitted = np.array([verdict.fitted for verdict in verdicts], dtype=bool)
+        unchecked = np.array([verdict is Presence.UNCHECKED for verdict in verdicts], dtype=bool)
+
+        pixel_size_mm = round(1 / float(np.median([p.footprint.px_per_mm for p in placements])), 7)
+        copies = [_record(placement) for placement in placements]
+        extras = {
+            "design": self._design,
+            "pixel_size_mm": pixel_size_mm,
+            "pixel_size_source": "design",
+            "transform": _rows(placements[0].camera.homography()),
+            "confidence": min(copy["confidence"] for copy in copies),
+            "registration": {"version": REGISTRATION_VERSION, "copies": copies},
+            "unfitted": _refs(parts[~fitted]),
+            "unchecked": _refs(parts[unchecked]),
+        }
+        return Annotation(parts[fitted], parts[~fitted], pixel_size_mm, extras)
+
+    def _parts(self, picture: Picture, placement: Placement, copy: int) -> Detections:
+        components = self.board.components
+        matrices = {side: placement.camera.homography(side) for side in ("top", "bottom")}
+        parts = Detections.of_components(components, [matrices[part.side] for part in components])
+        density = DensityMap(self._registrar.reference, picture, placement)
+        for attributes, verdict in zip(parts.attributes, check_parts(self.board, density)):
+            attributes.update(copy=copy, presence=verdict)
+        return parts.clipped((0, 0, *picture.size))
+
+
+def _record(placement: Placement) -> dict[str, Any]:
+    camera = placement.camera
+    return {
+        "top": _rows(camera.homography("top")),
+        "bottom": _rows(camera.homography("bottom")),
+        "mirrored": bool(np.linalg.det(camera.homography()) < 0),
+        "dense_is_bright": camera.polarity > 0,
+        "confidence": round(placement.agreement, 3),
+        "sigma": round(placement.sigma, 1),
+    }
+
+
+def _rows(homography: np.ndarray) -> list[list[float]]:
+    return (homography / homography[2, 2]).round(10).tolist()
+
+
+def _refs(parts: Detections) -> list[str]:
+    return [
+        f"{each['ref']}#{each['copy']}" if "copy" in each else each["ref"]
+        for each in parts.attributes
+    ]

@@ -1,0 +1,1 @@
+"""Placing a design on a radiograph."""

@@ -1,0 +1,92 @@
+"""A radiograph and its design side by side on one pixel grid, as a camera lines them up."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+import cv2
+import numpy as np
+
+from dataset_gen.geometry import placement, transform
+from dataset_gen.register.camera import DEPTHS, Camera
+from dataset_gen.register.raster import Picture, Size, band_pass, local_contrast, scale_at
+from dataset_gen.register.reference import PINS, Reference
+
+
+@dataclass(frozen=True, eq=False)
+class Footprint:
+    """The part of a radiograph that a board covers."""
+
+    polygon_px: np.ndarray
+    area_px: float
+    px_per_mm: float
+
+    @classmethod
+    def of(cls, reference: Reference, picture: Picture, camera: Camera) -> Self | None:
+        matrix = camera.homography()
+        if (reference.corners_mm @ matrix[2, :2] + matrix[2, 2] <= 0).any():
+            return None
+        board_px = transform(matrix, reference.corners_mm)
+        area, polygon = cv2.intersectConvexConvex(
+            board_px.astype(np.float32), picture.corners_px.astype(np.float32)
+        )
+        if area < 32**2:
+            return None
+        polygon = polygon.reshape(-1, 2).astype(float)
+        centre_mm = transform(np.linalg.inv(matrix), polygon.mean(axis=0))
+        return cls(polygon, area, scale_at(matrix, centre_mm))
+
+    def shared_area_px(self, other: Self) -> float:
+        polygons = (each.polygon_px.astype(np.float32) for each in (self, other))
+        return cv2.intersectConvexConvex(*polygons)[0]
+
+    def grid(self, zoom: float) -> tuple[np.ndarray, Size]:
+        """The matrix and size of a raster that holds it, with room to search round its edge."""
+        origin = np.floor(self.polygon_px.min(axis=0) * zoom) - 8
+        width, height = (
+            np.ceil(self.polygon_px.max(axis=0) * zoom - origin + 8).astype(int).tolist()
+        )
+        return placement(*-origin, scale=zoom), (width, height)
+
+    def zoom_for(self, side_px: float) -> float:
+        return side_px / math.sqrt(self.area_px)
+
+
+@dataclass(frozen=True, eq=False)
+class Overlap:
+    """Normalised detail of the image, and of the design's layers, which sum to a like picture."""
+
+    camera: Camera  # onto this grid
+    image: np.ndarray
+    layers: dict[str, np.ndarray]
+
+    @classmethod
+    def of(cls, reference: Reference, image: np.ndarray, camera: Camera) -> Self:
+        """`camera` projects onto `image`. Whether holes are filled is decided on the way."""
+        size = image.shape[1], image.shape[0]
+        image = image * camera.polarity
+        layers = {
+            name: band_pass(pyramid.view(camera.homography(name), size))
+            for name, pyramid in zip(DEPTHS, reference.layers)
+        }
+        if reference.has_pins:
+            pins = band_pass(reference.layers[PINS].view(camera.homography(), size))
+            camera = replace(camera, pin_fill=float(np.vdot(pins, image) > 0))
+            layers["inner"] += camera.pin_fill * pins
+        gain = (image != 0) / local_contrast(sum(layers.values()))
+        return cls(camera, image, {name: layer * gain for name, layer in layers.items()})
+
+    @property
+    def design(self) -> np.ndarray:
+        return self.layers["top"] + self.layers["inner"] + self.layers["bottom"]
+
+    def residuals(self) -> dict[str, np.ndarray]:
+        """For each layer, the image less what the other layers explain."""
+        stack = np.stack(list(self.layers.values())).reshape(len(self.layers), -1)
+        gram = stack @ stack.T
+        gains = np.linalg.solve(gram + np.eye(len(gram)), stack @ self.image.ravel()).clip(0)
+        explained = {
+            name: gain * self.layers[name] for name, gain in zip(self.layers, gains.tolist())
+        }
+        rest = self.image - sum(explained.values())
+        return {name: rest + own for name, own in explained.items()}

@@ -1,0 +1,121 @@
+"""The coarse search: correlating a radiograph with its design over scale, angle and mirroring.
+
+Both are reduced until the smaller is about a hundred pixels across, which makes one trial cheap
+and forgives a few per cent of scale. The sign of a peak gives the polarity.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+
+from dataset_gen.geometry import placement, transform
+from dataset_gen.register.camera import Camera
+from dataset_gen.register.raster import Picture, corners, peak_of
+from dataset_gen.register.reference import Reference
+
+_ORIENTATION_SIDE_PX = 700
+_ORIENTATION_BINS = 180  # over a quarter turn
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    score: float
+    camera: Camera
+
+
+def main_directions_deg(picture: Picture, count: int) -> list[float]:
+    """The angles, modulo 90, along which most edges run: a board's axes are among the first."""
+    zoom = min(1.0, _ORIENTATION_SIDE_PX / math.sqrt(math.prod(picture.size)))
+    size = tuple(math.ceil(side * zoom) for side in picture.size)
+    grey = cv2.GaussianBlur(picture.grey(placement(0, 0, scale=zoom), size), (0, 0), 1.2)
+    dx, dy = cv2.Scharr(grey, -1, 1, 0), cv2.Scharr(grey, -1, 0, 1)
+    cos, sin, energy = (
+        cv2.GaussianBlur(term, (0, 0), 2.0)[::2, ::2]
+        for term in (dx * dx - dy * dy, 2 * dx * dy, dx * dx + dy * dy)
+    )
+    straightness = np.hypot(cos, sin) / (energy + 0.3 * np.median(energy) + 1e-12)
+    bins = np.rint(np.arctan2(sin, cos) / np.pi * _ORIENTATION_BINS).astype(int) % _ORIENTATION_BINS
+    votes = np.bincount(bins.ravel(), (straightness**4).ravel(), _ORIENTATION_BINS)
+    votes = gaussian_filter1d(votes, 2.0, mode="wrap")
+    peaks = np.flatnonzero(votes >= maximum_filter1d(votes, 15, mode="wrap"))
+    return (peaks[np.argsort(-votes[peaks])][:count] * 90 / _ORIENTATION_BINS).tolist()
+
+
+def correlate(
+    reference: Reference,
+    picture: Picture,
+    window_xyxy_px: tuple[float, ...],
+    px_to_mm: Sequence[np.ndarray],
+    px_per_mm: float,
+    pin_fill: float,
+    peaks: int = 1,
+    overhang: float = 0.25,
+) -> Iterator[Candidate]:
+    """The best places for a window of the image, under each 3 x 3 map that squares it up.
+
+    Each map is tried in its four quarter turns, mirrored and not, at a resolution of `px_per_mm`.
+    `overhang` is the share of the smaller picture that may lie beyond the edge of the larger.
+    """
+    board = reference.detail(px_per_mm, pin_fill)
+    from_board = np.linalg.inv(reference.grid(px_per_mm)[0])
+    board_energy = float(np.vdot(board, board))
+    spectra: dict[tuple[int, ...], np.ndarray] = {}
+    for matrix in px_to_mm:
+        view, to_view = _squared_up(picture, window_xyxy_px, placement(0, 0, 0, px_per_mm) @ matrix)
+        area = max(board.size, np.count_nonzero(view))
+        noise = math.sqrt(board_energy * float(np.vdot(view, view)) / area) + 1e-6
+        for turned, to_turned in _symmetries(view):
+            shape = tuple(
+                cv2.getOptimalDFTSize(max(pair) + math.ceil(2 * overhang * min(pair)))
+                for pair in zip(board.shape, turned.shape)
+            )
+            if shape not in spectra:
+                spectra[shape] = _spectrum(board, shape)
+            product = cv2.mulSpectrums(spectra[shape], _spectrum(turned, shape), 0, conjB=True)
+            surface = cv2.idft(product, flags=cv2.DFT_REAL_OUTPUT)
+            period = np.array(shape[::-1])
+            centred = np.subtract(board.shape, turned.shape)[::-1] / 2
+            for shift, height in _extremes(surface, peaks):
+                shift = (shift - centred + period / 2) % period + centred - period / 2
+                to_mm = from_board @ placement(*shift) @ to_turned @ to_view
+                camera = Camera.flat(np.linalg.inv(to_mm), 1 if height > 0 else -1, pin_fill)
+                yield Candidate(abs(height) / surface.size / noise, camera)
+
+
+def _squared_up(
+    picture: Picture, window_xyxy_px: tuple[float, ...], matrix: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    window = transform(matrix, corners(window_xyxy_px))
+    width, height = np.ceil(np.ptp(window, axis=0)).astype(int).tolist()
+    to_view = placement(*-window.min(axis=0)) @ matrix
+    return picture.detail(to_view, (width, height)), to_view
+
+
+def _symmetries(view: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    for pixels, swap in ((view, np.eye(3)), (view.T, np.eye(3)[[1, 0, 2]])):
+        height, width = pixels.shape
+        for x, y in ((1, 1), (-1, 1), (1, -1), (-1, -1)):
+            flip = np.array([[x, 0, width * (x < 0)], [0, y, height * (y < 0)], [0, 0, 1]])
+            yield pixels[::y, ::x], flip @ swap
+
+
+def _spectrum(pixels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    padded = np.zeros(shape, np.float32)
+    padded[: pixels.shape[0], : pixels.shape[1]] = pixels
+    return cv2.dft(padded)
+
+
+def _extremes(surface: np.ndarray, count: int) -> Iterator[tuple[np.ndarray, float]]:
+    """The highest peaks and deepest pits. The surface is spoilt on the way."""
+    for _ in range(count):
+        low, high, low_at, high_at = cv2.minMaxLoc(surface)
+        sign, (x, y) = (1, high_at) if high > -low else (-1, low_at)
+        near = np.arange(-2, 3)
+        around = np.ix_((y + near) % surface.shape[0], (x + near) % surface.shape[1])
+        position, height = peak_of(sign * surface[around])
+        surface[around] = 0
+        yield position + (x - 2, y - 2), sign * height
