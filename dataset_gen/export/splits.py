@@ -7,9 +7,12 @@ from dataset_gen.coco import CocoImage
 from dataset_gen.errors import UsageError
 
 
+Splits = dict[str, list[CocoImage]]  # "" names the whole of a dataset that is not divided
+
+
 def split_images(
     images: list[CocoImage], shares: dict[str, float], seed: int = 0, by: str = "board"
-) -> dict[str, list[CocoImage]]:
+) -> Splits:
     """Deal out whole boards so that each split's share of the images is near the one asked for.
 
     Images with the same field `by` are one board; a file without that field is a board of its own.
@@ -23,7 +26,7 @@ def split_images(
     boards = [groups[key] for key in sorted(groups)]
     random.Random(seed).shuffle(boards)
 
-    splits: dict[str, list[CocoImage]] = {name: [] for name in shares}
+    splits: Splits = {name: [] for name in shares}
     names = sorted((name for name in shares if shares[name]), key=lambda name: -shares[name])
     wanted = {name: len(images) * shares[name] / sum(shares.values()) for name in names}
     for dealt, board in enumerate(boards):

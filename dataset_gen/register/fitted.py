@@ -149,8 +149,8 @@ def _by_joints(part: Component, own: _Joints, peers: list[float], px_per_mm: flo
 
 
 def _joints(part: Component, density: DensityMap) -> _Joints | None:
-    # Edge fingers and other lands that get no paste look the same with and without their part.
-    pads = [pad for pad in part.pads if pad.pasted and not pad.hole and pad.side == part.side]
+    surface = [pad for pad in part.pads if not pad.hole and pad.side == part.side]
+    pads = [pad for pad in surface if pad.pasted] or surface  # none is pasted if soldered by hand
     if not pads:
         return None
     inside = density.added(_points_mm(pads, _GRID, -_PAD_EDGE_MM), part.side)
