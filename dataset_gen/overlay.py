@@ -76,7 +76,7 @@ def draw_overlay(
         boxes = (parts.boxes_xyxy_px * scale).round().clip(0, [width - 1, height - 1] * 2)
         boxes = boxes.astype(int)
         typical_side_px = float(np.median((boxes[:, 2:] - boxes[:, :2]).min(axis=1)))
-        line_px = int(np.clip(typical_side_px / 7, 1, max(2, width // 800)))
+        line_px = int(np.clip(round(typical_side_px / 7), 1, max(2, width // 800)))
         for (x0, y0, x1, y1), name in zip(boxes.tolist(), parts.class_names.tolist()):
             for out in range(line_px):  # OpenCV's thick lines are slow, and would cover the part
                 cv2.rectangle(picture, (x0 - out, y0 - out), (x1 + out, y1 + out), colours[name])
@@ -186,7 +186,8 @@ def _draw_captions(
                 x, y = free[0]
                 taken[y : y + tall, x : x + wide] = 1
                 picture[y : y + tall, x : x + wide] //= 4
-                _write(picture, text, (x + 2, y + tall - 3), text_px, colours[name])
+                pale = tuple((level + 255) // 2 for level in colours[name])
+                _write(picture, text, (x + 2, y + tall - 3), text_px, pale)
                 break
 
 

@@ -8,7 +8,7 @@ from dataset_gen.image_files.page import StoredPage
 
 _OPENCV_TYPES = ("uint8", "int8", "uint16", "int16", "int32", "float32", "float64")
 _SAMPLE_SIDE_PX = 96
-_TINT_STEPS = 16
+_TINT_STEPS = 17
 _COLOUR_TOLERANCE = 0.06  # of the brightest value; above JPEG's colour noise
 # EXIF orientation to (transpose, row step, column step).
 _ORIENTATIONS = {
@@ -47,10 +47,10 @@ def colour_share(samples: np.ndarray) -> float:
     tolerance = _COLOUR_TOLERANCE * colours.max()
     if np.abs(chroma).max() <= tolerance:
         return 0.0
-    order = np.argsort(brightness)
-    steps = np.array_split(chroma[order], min(_TINT_STEPS, len(order)))
-    untinted = np.concatenate([step - np.median(step, axis=0) for step in steps])
-    return float((np.abs(untinted).max(axis=1) > tolerance).mean())
+    steps = np.digitize(brightness, np.linspace(brightness.min(), brightness.max(), _TINT_STEPS))
+    for step in set(steps.tolist()):
+        chroma[steps == step] -= np.median(chroma[steps == step], axis=0)
+    return float((np.abs(chroma).max(axis=1) > tolerance).mean())
 
 
 def _sample(pixels: np.ndarray) -> np.ndarray:

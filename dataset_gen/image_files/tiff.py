@@ -2,7 +2,7 @@
 
 import configparser
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -33,8 +33,14 @@ def open_pages(path: Path) -> Iterator[PageLoaders]:
     with tifffile.TiffFile(path) as tiff:
         pages = [page.aspage() for page in tiff.pages]
         full = [page for page in pages if not (page.is_reduced or page.is_mask)] or pages
-        loaders = [partial(_load, page, path) for page in full]
-        yield loaders if _ends_properly(tiff) else [*loaders, partial(_missing_page)]
+        loaders: list[Callable[[], StoredPage]] = [partial(_load, page, path) for page in full]
+        if len(pages) == 1 and tiff.is_imagej and pages[0].is_contiguous:
+            # ImageJ lists only the first page of a large stack; the others follow it directly.
+            # More than the file can hold means that it is cut, which the first too many reports.
+            stated = int((tiff.imagej_metadata or {}).get("images", 1))
+            count = min(stated, tiff.filehandle.size // pages[0].nbytes + 1)
+            loaders += [partial(_load, pages[0], path, number) for number in range(1, count)]
+        yield loaders if _ends_properly(tiff) else [*loaders, _missing_page]
 
 
 def _ends_properly(tiff: tifffile.TiffFile) -> bool:
@@ -49,12 +55,17 @@ def _missing_page() -> StoredPage:
     raise ValueError("a page is missing")
 
 
-def _load(page: tifffile.TiffPage, path: Path) -> StoredPage:
+def _load(page: tifffile.TiffPage, path: Path, unlisted: int = 0) -> StoredPage:
     check_size(page.imagewidth, page.imagelength * page.imagedepth)
     ends = map(sum, zip(page.dataoffsets, page.databytecounts))
     if max(ends) > page.parent.filehandle.size:
         raise ValueError("it ends before its pixels do")
-    samples = page.asarray(maxworkers=1, buffersize=_READ_BUFFER_BYTES)
+    if unlisted:
+        page.parent.filehandle.seek(page.dataoffsets[0] + unlisted * page.nbytes)
+        stored_type = np.dtype(page.dtype).newbyteorder(page.parent.byteorder)
+        samples = page.parent.filehandle.read_array(stored_type, page.size).reshape(page.shape)
+    else:
+        samples = page.asarray(maxworkers=1, buffersize=_READ_BUFFER_BYTES)
     if page.axes == "SYX":
         samples = np.moveaxis(samples, 0, -1)
     is_grey = page.photometric in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
