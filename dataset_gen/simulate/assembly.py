@@ -1,0 +1,62 @@
+"""Puts the parts and their solder on a bare board."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dataset_gen.board import Board, Component, Pad, Side
+from dataset_gen.geometry import as_polygon, placement, transform
+from dataset_gen.simulate.canvas import Canvas
+from dataset_gen.simulate.dice import Dice
+from dataset_gen.simulate.package import Land, package_of
+from dataset_gen.simulate.packages import painter_for
+from dataset_gen.simulate.packages.kit import Kit
+from dataset_gen.simulate.physics import Materials
+from dataset_gen.simulate.sketch import Sketch
+from dataset_gen.simulate.solder import Solder
+
+_SKETCH_MARGIN_MM = 0.4
+
+
+def surface_height_mm(board: Board, side: Side) -> float:
+    return board.thickness_mm / 2 if side == "top" else -board.thickness_mm / 2
+
+
+def assemble(canvas: Canvas, board: Board, materials: Materials, dice: Dice) -> list[Component]:
+    """Draws what is fitted, and gives those parts with their bodies where they came to rest."""
+    top = Solder.random(materials, dice)
+    solders = {"top": top, "bottom": replace(top, print_mm=top.print_mm * dice.uniform(0.7, 1.4))}
+    style_seed, sloppiness = dice.random(), dice.uniform(0.2, 1)
+    fitted, bare_pads = [], list(board.loose_pads)
+    for part in board.components:
+        x0, y0, x1, y1 = part.box_xyxy_mm
+        if not canvas.sees(*part.centre_mm, max(x1 - x0, y1 - y0) / 2 + 2):
+            continue
+        if not part.fitted:
+            bare_pads += part.pads
+            continue
+        package, to_board = package_of(part)
+        size = max(package.length, package.width)
+        shift = [dice.gauss(0, sloppiness * min(0.04, size * 0.025)) for _ in "xy"]
+        rested = to_board @ placement(shift[0], shift[1], dice.gauss(0, sloppiness * 2.5 / size))
+        sketch = Sketch(*(reach + _SKETCH_MARGIN_MM for reach in package.reach), canvas.px_per_mm)
+        style = Dice(f"{style_seed} {part.footprint} {part.value} {package.reach[0]:.2f}")
+        painter_for(package)(sketch, package, Kit(materials, style, solders[part.side]))
+        np.maximum(sketch.values, 0, out=sketch.values)
+        canvas.paste(sketch, rested, surface_height_mm(board, part.side))
+        body = transform(rested @ np.linalg.inv(to_board), np.reshape(part.body_mm, (-1, 2)))
+        fitted.append(replace(part, body_mm=as_polygon(body)))
+    # An empty land has reflowed paste, the thin coat of a solder finish, or nothing.
+    coat = dice.weighted({dice.uniform(1, 2.2): 5, dice.uniform(0.1, 0.6): 2, 0: 2})
+    for pad in bare_pads:
+        if coat and pad.pasted and not pad.hole and canvas.sees(pad.x_mm, pad.y_mm, 5):
+            _coat(canvas, board, pad, solders[pad.side], coat)
+    return fitted
+
+
+def _coat(canvas: Canvas, board: Board, pad: Pad, solder: Solder, share: float) -> None:
+    land = Land(0, 0, pad.width_mm, pad.height_mm, shape=pad.shape)
+    sketch = Sketch(land.w / 2 + 0.1, land.h / 2 + 0.1, canvas.px_per_mm)
+    (solder.drop if share > 0.4 else solder.film)(sketch, land, share)
+    to_board = placement(pad.x_mm, pad.y_mm, pad.rotation_deg)
+    canvas.paste(sketch, to_board, surface_height_mm(board, pad.side))

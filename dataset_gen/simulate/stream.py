@@ -1,0 +1,101 @@
+"""An endless, repeatable supply of training pictures of procedural boards."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from dataset_gen.geometry import Point
+from dataset_gen.simulate.dice import Dice
+from dataset_gen.simulate.machine import through_round_field
+from dataset_gen.simulate.procedural import random_board
+from dataset_gen.simulate.scene import (
+    MARGIN_MM,
+    Projection,
+    Simulated,
+    project,
+    random_slant,
+    random_tilt_deg,
+    random_turn_deg,
+    view_matrix,
+)
+
+_CLOSE_UP_CLASSES = ("bga", "qfp", "qfn", "sop")
+_LOOSE_PARTS_SHARE = 0.025
+
+
+@dataclass
+class BoardPool:
+    """The latest boards of a seeded sequence, each projected once and pictured many times."""
+
+    seed: tuple[int, ...]
+    size: int = 48
+    _projections: dict[int, Projection] = field(default_factory=dict)
+
+    def draw(self, newest: int, dice: Dice) -> Projection:
+        """One of the boards up to number `newest`, whatever was drawn before."""
+        number = dice.randint(max(0, newest - self.size + 1), newest)
+        if number not in self._projections:
+            self._projections = {
+                kept: projection
+                for kept, projection in self._projections.items()
+                if kept > newest - self.size
+            }
+            self._projections[number] = self._project(number)
+        return self._projections[number]
+
+    def _project(self, number: int) -> Projection:
+        rng = np.random.default_rng([*self.seed, number])
+        board, dice = random_board(rng), Dice.of(rng)
+        x0, y0, x1, y1 = board.box_xyxy_mm
+        if dice.chance(_LOOSE_PARTS_SHARE):
+            packages = tuple(
+                part
+                for part in board.components
+                if part.class_name in _CLOSE_UP_CLASSES and part.fitted and part.side == "top"
+            )
+            board = replace(board, components=packages, loose_pads=(), holes=(), thickness_mm=0)
+        view = (x0 - MARGIN_MM, y0 - MARGIN_MM, x1 + MARGIN_MM, y1 + MARGIN_MM)
+        slant = random_slant(random_tilt_deg(dice), dice)
+        return project(board, view, dice.uniform(24, 36), slant, dice)
+
+
+def random_view(
+    projection: Projection, size_px: tuple[int, int], px_per_mm: float, dice: Dice
+) -> Simulated:
+    """A picture of anywhere on the board, mostly within it."""
+    x0, y0, x1, y1 = projection.view_xyxy_mm
+    inset = min(size_px) / px_per_mm * 0.45
+    centre = (
+        (x0 + x1) / 2 + dice.within(max(0.0, (x1 - x0) / 2 - inset)),
+        (y0 + y1) / 2 + dice.within(max(0.0, (y1 - y0) / 2 - inset)),
+    )
+    return _picture(projection, centre, size_px, px_per_mm, dice, round_field=dice.chance(0.03))
+
+
+def close_up(projection: Projection, size_px: tuple[int, int], dice: Dice) -> Simulated:
+    """A picture that one IC about fills."""
+    packages = [part for part in projection.parts if part.class_name in _CLOSE_UP_CLASSES]
+    if not packages:
+        return random_view(projection, size_px, dice.log_uniform(8, 30), dice)
+    part = dice.choices(packages, [len(part.pads) for part in packages])[0]
+    x0, y0, x1, y1 = part.box_xyxy_mm
+    extent = max(x1 - x0, y1 - y0)
+    px_per_mm = min(50.0, min(size_px) / extent * dice.log_uniform(0.65, 1.6))
+    x, y = (middle + dice.gauss(0, extent * 0.12) for middle in part.centre_mm)
+    return _picture(projection, (x, y), size_px, px_per_mm, dice, round_field=dice.chance(0.4))
+
+
+def _picture(
+    projection: Projection,
+    centre_mm: Point,
+    size_px: tuple[int, int],
+    px_per_mm: float,
+    dice: Dice,
+    round_field: bool,
+) -> Simulated:
+    turn, mirrored = random_turn_deg(dice), dice.chance(0.5)
+    view = view_matrix(centre_mm, size_px, px_per_mm, turn, mirrored, projection.slant)
+    picture = projection.radiograph(view, size_px, dice)
+    if round_field:
+        return replace(picture, parts=through_round_field(picture.pixels, picture.parts, dice))
+    return picture
