@@ -44,7 +44,7 @@ _PREFIXES = {
         "diode": "D CR DZ ZD Z TVS VD ESD",
         "led": "LED LD DL DS HL",
         "crystal": "Y XTAL XT OSC XO ZQ",
-        "connector": "J P CN CON CONN JP XP XS USB HDR SV SK SD SIM BT BAT BATT CAGE JACK",
+        "connector": "J P CN CON CONN JP XP XS USB HDR SV SK SD SIM BT BAT BATT CAGE JACK AUDIO",
         "switch": "SW S PB BTN BUTTON KEY SB",
         "other": "F FU FUSE PTC K RL RLY BZ LS SP SPK MIC ANT AE MOD LCD OLED DISP SH",
     }.items()
@@ -54,7 +54,7 @@ _BARE_PREFIXES = {"TP", "TST", "FID", "FD", "FUD", "FM", "MH", "MTG", "NT", "SJ"
 
 _BARE_COPPER = _words(
     r"FIDUCIAL|<FID>|TEST.?(POINT|PAD)|<TP>|MOUNT\w*.?HOLE|TOOLING|<HOLE>$|<LOGO>|NET.?TIE"
-    r"|STITCH|<VIA>$|SOLDER.?(JUMP|BRIDGE|PAD|WIRE)|JUMPER(?!.*(HEADER|HDR))|<SJ>|WIRE.?PAD"
+    r"|STITCH|<VIA>$|SOLDER.?(JUMP|BRIDGE|PAD|WIRE)|JUMPER(?!.*(HEADER|HDR))|^SJ(?!.?\d{3})>|WIRE.?PAD"
     r"|TAG.?CONNECT|<TC20[357]0|EDGE.?(PCB|CONN)|(PCB|CARD).?EDGE|CAP.?TOUCH|MOUSE.?BITE"
     r"|STAND.?OFF|(PCB|TRACE).?ANT|POGO.?PAD"
 )
@@ -111,9 +111,11 @@ def is_marked_unfitted(value: str, footprint: str = "") -> bool:
     return bool(marked) or value in ("NC", "N/C", "NF", "NP", "NM") or value.endswith("/NC")
 
 
-def classify(ref: str, footprint: str, value: str = "", pads: Sequence[Pad] = ()) -> str | None:
+def classify(
+    ref: str, footprint: str, value: str = "", pads: Sequence[Pad] = (), description: str = ""
+) -> str | None:
     """The class of a part, or None for what is no component. Without pads, names decide."""
-    name, value = package_name(footprint), value.upper()
+    name, value = package_name(footprint), f"{value} {description}".upper()
     prefix = re.split(r"[^A-Z]", ref.upper().strip())[0]
     pattern = PadPattern(pads)
     by_prefix = _PREFIXES.get(prefix)
@@ -162,7 +164,7 @@ def _weigh(
         return by_package
     if by_prefix and by_prefix != "diode":
         return by_kind if by_kind in ("connector", "other") else by_prefix
-    if pins <= 6 and (_KINDS["crystal"].search(value) or re.search(r"\d ?[KM]HZ", value)):
+    if pins <= 6 and (_KINDS["crystal"].search(value) or re.match(r"[\d.]+ ?[KM]HZ", value)):
         return "crystal"
     return _first_match(_PACKAGES, value) or pattern.package() or by_prefix or "other"
 

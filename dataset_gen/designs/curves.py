@@ -8,7 +8,7 @@ import shapely
 from numpy.typing import ArrayLike
 from shapely.geometry.base import BaseGeometry
 
-from dataset_gen.geometry import Point, Polygon, as_polygon
+from dataset_gen.geometry import Point, Polygon, as_polygon, transform
 
 FLATNESS_MM = 0.004  # how far a flattened arc may lie from the true one
 _MAX_ARC_STEPS = 360
@@ -112,3 +112,25 @@ def closed_outline(strokes: Iterable[Sequence[Point] | np.ndarray]) -> tuple[Pol
     if not around or shapely.union_all(faces).convex_hull.area > shapely.Polygon(around).area / 2:
         return closed
     return (around, *closed)  # only cut-outs closed
+
+
+def rounded_area(width: float, height: float, radius: float = 0.0) -> BaseGeometry:
+    """A rectangle centred on the origin."""
+    radius = min(radius, 0.4999 * min(width, height))
+    u, v = width / 2 - radius, height / 2 - radius
+    return shapely.box(-u, -v, u, v).buffer(radius, quad_segs=8)
+
+
+def ring_area(diameter: float, inner_diameter: float = 0.0) -> BaseGeometry:
+    centre = shapely.Point(0, 0)
+    return centre.buffer(diameter / 2, quad_segs=8) - centre.buffer(inner_diameter / 2, quad_segs=8)
+
+
+def regular_area(diameter: float, corners: int) -> BaseGeometry:
+    """A regular polygon with a corner on the x axis."""
+    angles = np.linspace(0, 2 * math.pi, min(corners, _MAX_ARC_STEPS), endpoint=False)
+    return filled_area(np.column_stack([np.cos(angles), np.sin(angles)]) * diameter / 2)
+
+
+def transformed(area: BaseGeometry, matrix: np.ndarray) -> BaseGeometry:
+    return shapely.transform(area, lambda points: transform(matrix, points))

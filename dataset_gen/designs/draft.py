@@ -8,7 +8,8 @@ import numpy as np
 from dataset_gen.board import Board, Component, Hole, Pad, Side, Track, Via, Zone
 from dataset_gen.designs.bodies import body_of
 from dataset_gen.designs.curves import closed_outline
-from dataset_gen.geometry import Polygon
+from dataset_gen.designs.land_patterns import generate
+from dataset_gen.geometry import Point, Polygon
 from dataset_gen.taxonomy import classify, is_marked_unfitted
 
 
@@ -27,7 +28,15 @@ class Footprint:
     pads: list[Pad] = field(default_factory=list)
     assembly_mm: Sequence[np.ndarray] = ()  # strokes of the fabrication or assembly drawing
     silkscreen_mm: Sequence[np.ndarray] = ()
-    size_guessed: bool = False
+    description: str = ""  # free text that may name the kind of part or its package
+    pads_unknown: bool = False  # only its place is known: pads come from the package's name
+    pin_one_mm: Point | None = None  # where a placement table says that the first pad is
+    pin_count: int = 0
+
+    def class_name(self) -> str | None:
+        if not self.pads and not self.pads_unknown:
+            return None  # a logo or a note
+        return classify(self.ref, self.name, self.value, self.pads, self.description)
 
 
 @dataclass
@@ -64,11 +73,14 @@ class Draft:
 
 
 def _component(footprint: Footprint) -> Component | None:
-    pads = footprint.pads
-    class_name = pads and classify(footprint.ref, footprint.name, footprint.value, pads)
+    class_name = footprint.class_name()
     if not class_name:
         return None
-    body, guessed = body_of(footprint, class_name)
+    pads = footprint.pads
+    if pads:
+        body, guessed = body_of(footprint, class_name)
+    else:
+        pads, body, guessed = generate(footprint, class_name)
     return Component(
         ref=footprint.ref,
         class_name=class_name,
@@ -81,5 +93,5 @@ def _component(footprint: Footprint) -> Component | None:
         fitted=footprint.fitted and not is_marked_unfitted(footprint.value, footprint.name),
         pads=tuple(pads),
         body_mm=body,
-        size_guessed=guessed or footprint.size_guessed,
+        size_guessed=guessed,
     )

@@ -39,6 +39,18 @@ _OUTLINES_MM: dict[str, Size] = {
     r"(?<![A-Z])SMC(?![C-Z])|DO.?214.?AB": (6.9, 5.9),
     r"HC.?49": (11.4, 4.7),
 }
+_SOT_PINS = {
+    r"SOT.?(143|343|543)": 4,
+    r"SOT.?(25|353|553|753)(?!\d)": 5,
+    r"SOT.?(26|363|457|563|666)(?!\d)": 6,
+}
+_PIN_COUNTS = (
+    r"\d+P\d+X[\dX]+-(\d{1,4})",  # IPC-7351
+    r"(?:SOT.?\d{2,3}|SC.?70)[-_](\d)(?!\d)",
+    r"(?:SOIC|SOP|SO|QFP|QFN|DFN|SON|LGA|BGA|CSP)[-_ ]?(?:II-)?(\d{1,4})(?![\d.]|X\d)",
+    r"(?<![\d.])(\d{1,4})[-_ ]?(?:PINS?|PADS?|P(?![A-Z\d])|[A-Z]{0,3}(?:SOIC|SOP|QF[PN]|DFN|SON|BGA))",
+    r"-N(\d{1,3})(?!\d)",  # Texas Instruments
+)
 _NUMBER = r"(\d+(?:\.\d+)?)"
 
 
@@ -77,3 +89,19 @@ def _size(name: str, class_name: str) -> Size | None:
     if found := re.search(rf"(?<!\d)({_METRIC_CODES})(?!\d)", name):
         return int(found[1][:2]) / 10, int(found[1][2:]) / 10
     return None
+
+
+def pin_count(name: str) -> int:
+    """The number of pins in a package's name, or 0."""
+    for pattern, count in _SOT_PINS.items():
+        if re.search(pattern, name):
+            return count
+    found = next(filter(None, (re.search(pattern, name) for pattern in _PIN_COUNTS)), None)
+    return int(found[1]) if found else 0
+
+
+def pitch_mm(name: str) -> float | None:
+    if found := re.search(r"(?:[-_]P|PITCH)_?(\d\.\d+)", name):
+        return float(found[1]) or None
+    found = re.search(r"(?:[A-Z]{3}|\d[CN])(\d{2,3})P\d+X", name)  # IPC-7351
+    return int(found[1]) / 100 or None if found else None

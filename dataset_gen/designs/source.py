@@ -2,13 +2,14 @@
 
 import gzip
 import io
+import shutil
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
-from typing import IO
+from typing import IO, Any
 
 import charset_normalizer
 
@@ -17,7 +18,6 @@ from dataset_gen.errors import InputError
 MAX_UNPACKED_BYTES = 10**9
 MAX_DEPTH = 200
 HEAD_BYTES = 1 << 16
-_CHUNK_BYTES = 1 << 24
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
@@ -35,6 +35,18 @@ def _check_size(size_bytes: int) -> None:
             f"it is over the limit of {MAX_UNPACKED_BYTES / 1e9:g} GB unpacked. "
             "Give only the files of one board"
         )
+
+
+class BoundedBuffer(io.BytesIO):
+    """Takes unpacked bytes up to the limit, of which `used_bytes` are spent already."""
+
+    def __init__(self, used_bytes: int = 0) -> None:
+        super().__init__()
+        self.used_bytes = used_bytes
+
+    def write(self, data: Any, /) -> int:
+        _check_size(self.used_bytes + self.tell() + len(data))
+        return super().write(data)
 
 
 @dataclass(frozen=True)
@@ -131,9 +143,8 @@ def _gunzip(file: DesignFile, used_bytes: int) -> bytes:
         if stated_bytes < 1032 * file.size_bytes:  # deflate's best ratio; more is a cut-off file
             _check_size(used_bytes + stated_bytes)
         stream.seek(0)
-        unpacked, inflater = io.BytesIO(), gzip.GzipFile(fileobj=stream)
-        while unpacked.write(inflater.read(_CHUNK_BYTES)):
-            _check_size(used_bytes + unpacked.tell())
+        unpacked = BoundedBuffer(used_bytes)
+        shutil.copyfileobj(gzip.GzipFile(fileobj=stream), unpacked)
     return unpacked.getvalue()
 
 
