@@ -45,9 +45,9 @@ def open_pages(path: Path) -> Iterator[PageLoaders]:
 
 def _ends_properly(tiff: tifffile.TiffFile) -> bool:
     """tifffile only logs a link to a page that is not there, as a cut file has."""
-    if not tiff.pages:
+    if not tiff.pages or (last_link := tiff.pages.next_page_offset) is None:
         return False
-    tiff.filehandle.seek(tiff.pages.next_page_offset)
+    tiff.filehandle.seek(last_link)
     return tiff.filehandle.read(tiff.tiff.offsetsize) == struct.pack(tiff.tiff.offsetformat, 0)
 
 

@@ -153,6 +153,45 @@ def test_an_unmounted_share_removes_nothing_and_a_moved_one_is_not_redone(lab, t
     assert lab.names == ["a.png", "sub/b.png"] and not (lab.out / "overlays/sub/c.png.jpg").exists()
 
 
+def test_another_lot_with_the_same_names_does_not_replace_one_that_is_away(lab):
+    for lot in (1, 2):
+        save(lab.scans / f"lot{lot}/calibration.png", board(0))
+        for number in (1, 2):
+            save(lab.scans / f"lot{lot}/{number}.png", board(10 * lot + number))
+        lab.label(inputs=[lab.scans / f"lot{lot}"])
+        shutil.rmtree(lab.scans)
+    assert [lab.boxes(name)[0][0] for name in ("1.png", "lot2/1.png")] == [15, 25]
+
+
+def test_a_design_names_the_parts_and_a_page_without_it_is_refused(lab, cli, shared):
+    ulx3s = shared / "radiographs/ulx3s"
+    real = cv2.imread(ulx3s / "images/plain.jpg", cv2.IMREAD_GRAYSCALE)
+    lab.scans.mkdir()
+    with tifffile.TiffWriter(lab.scans / "a.tif") as tiff:
+        tiff.write(real * 0)
+        tiff.write(real)
+    for options in ((), ("--min-score", 0.9)):
+        result = lab.label("--design", ulx3s / "design/ulx3s.kicad_pcb", *options)
+        assert (result.status, result.inferences) == (1, 0) and "a.tif: page 0: " in result.err
+    (bga,) = (a for a in lab.coco["annotations"] if a["attributes"]["ref"] == "U1")
+    truth = json.loads((ulx3s / "labels/plain.json").read_text())["parts"][0]
+    assert (truth["ref"], bga["score"]) == ("U1", 1.0)
+    x, y, width, height = bga["bbox"]
+    true_centre = np.reshape(truth["box"], (2, 2)).mean(axis=0)
+    assert (x + width / 2, y + height / 2) == pytest.approx(true_centre, abs=2)
+    assert lab.coco["images"][0]["pixel_size_mm"] == pytest.approx(0.087, rel=0.02)
+    assert cli("search", lab.out, "--ref", "u1").out == "a.tif\tpage 1\n"
+    assert cli("search", lab.out, "--ref", "U99").out == ""
+
+
+def test_a_broken_design_is_reported_once(lab, tmp_path):
+    for name in "ab":
+        save(lab.scans / f"{name}.png", board())
+    (tmp_path / "cut.kicad_pcb").write_text("(kicad_pcb (version")
+    result = lab.label("--design", tmp_path / "cut.kicad_pcb")
+    assert result.status == 1 and result.err.count("cut.kicad_pcb") == 1
+
+
 def test_equal_names_stay_apart_in_one_run_and_across_runs(lab):
     for shift, lot in enumerate("abc"):
         save(lab.scans / lot / "x.png", board(shift))

@@ -1,5 +1,6 @@
 """Workers on a Ray cluster: an actor each. Every node must see the scans at the same paths."""
 
+import logging
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -50,7 +51,7 @@ def cluster_workers(
     connected_before = ray.is_initialized()
     try:
         if not connected_before:
-            ray.init(address, logging_level="error", log_to_driver=False)
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
     except ConnectionError as error:
         raise InputError(f"no Ray cluster answers at {address}; see `ray start`") from error
     try:

@@ -115,7 +115,7 @@ class ArchiveIndex:
         if not (rows := cursor.fetchall()):
             return Detections.of()
         *corners, names, scores, ignored, attributes = zip(*rows)
-        decoded = [json.loads(text) if text else {} for text in attributes]
+        decoded: list[dict[str, Any]] = [json.loads(text) if text else {} for text in attributes]
         return Detections.of(list(zip(*corners)), names, scores, ignored, decoded)
 
     def labelling(self, image: IndexedImage, min_score: float | None = None) -> Labelling:

@@ -171,6 +171,10 @@ def _work(
     total = counts.get("label", 0) + counts.get("redraw", 0)
     if not total:
         return []
+    if job.design and total > 1:  # a broken one is reported once, and not for each scan
+        from dataset_gen.designs import read_design
+
+        read_design(job.design)
     workers = local_workers
     if job.ray_address:
         from xray_detect.inference.archive.cluster import cluster_workers

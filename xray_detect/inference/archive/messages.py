@@ -34,7 +34,8 @@ class Task:
     design: Path | None = None
     pixel_size_mm: float | None = None
     overlay_score: float | None = None  # the threshold to draw at; None for no overlay
-    known: tuple[Labelling, ...] = ()  # one for each page, if only the overlays are wanted
+    known: dict[int, Labelling] = field(default_factory=dict)  # by page, if only redrawing
+    points: str = ""  # pairs that place the design, from the manifest
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ commits: a dry run is a plan that is dropped.
 import json
 import os
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -25,11 +26,12 @@ from xray_detect.inference.labelling import SCORE_FLOOR
 Action = Literal["label", "redraw", "keep", "set aside"]
 
 _BATCH_SIZE = 200
+_VOTES_ON_A_MOVE = 20
 _FOUND = """
 CREATE TEMP TABLE found (
     id INTEGER PRIMARY KEY, path BLOB UNIQUE, key TEXT, folded_key TEXT, size INTEGER,
     mtime_ns INTEGER, recipe TEXT, design BLOB, pixel_size_mm REAL, columns TEXT,
-    file_id INTEGER UNIQUE, action TEXT
+    points TEXT, file_id INTEGER UNIQUE, action TEXT
 );
 CREATE INDEX found_by_key ON found (folded_key);
 """
@@ -53,18 +55,22 @@ class Plan:
                 culprit = "" if error.filename == str(scan.path) else f"{error.filename}: "
                 on_error(InputError(f"{scan.path}: {culprit}{error.strerror}"))
                 continue
-            self._database.execute(
-                "INSERT OR IGNORE INTO found VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL)",
-                (
-                    *(os.fsencode(scan.path), scan.name, scan.name.casefold()),
-                    *(status.st_size, status.st_mtime_ns, f"{basis} {source.pixel_size_mm}"),
-                    design and os.fsencode(design.resolve()),
-                    source.pixel_size_mm,
-                    json.dumps(source.columns)
-                    if source.in_manifest
-                    else None,  # keeps earlier ones
-                ),
-            )
+            points = source.columns.get("points", "") if design else ""
+            row = {
+                "path": os.fsencode(scan.path),
+                "key": scan.name,
+                "folded_key": scan.name.casefold(),
+                "size": status.st_size,
+                "mtime_ns": status.st_mtime_ns,
+                "recipe": json.dumps([basis, source.pixel_size_mm, points]),
+                "design": design and os.fsencode(design.resolve()),
+                "pixel_size_mm": source.pixel_size_mm,
+                "points": points,
+                # Without a manifest, the cells of an earlier one stay.
+                "columns": json.dumps(source.columns) if source.in_manifest else None,
+            }
+            sql = f"INSERT OR IGNORE INTO found ({', '.join(row)}) VALUES (:{', :'.join(row)})"
+            self._database.execute(sql, row)
         self._database.execute(
             "UPDATE found SET file_id = (SELECT id FROM files WHERE path = found.path)"
         )
@@ -112,9 +118,15 @@ class Plan:
             name = self._name(found)
             pages = index.pages(name) if found["action"] == "redraw" else []
             yield Task(
-                *(found["file_id"], name, _path(found), found["recipe"]),
-                found["design"] and Path(os.fsdecode(found["design"])),
-                *(found["pixel_size_mm"], overlay_score, tuple(map(index.labelling, pages))),
+                file_id=found["file_id"],
+                name=name,
+                path=_path(found),
+                recipe=found["recipe"],
+                design=found["design"] and Path(os.fsdecode(found["design"])),
+                pixel_size_mm=found["pixel_size_mm"],
+                overlay_score=overlay_score,
+                known={image.page: index.labelling(image) for image in pages},
+                points=found["points"],
             )
 
     def failures(self, earlier_only: bool = False) -> Iterator[tuple[str, str]]:
@@ -140,23 +152,29 @@ class Plan:
     def _follow_moves(self) -> None:
         """Find the rows of scans whose folder has moved, or is mounted elsewhere.
 
-        Content proves a move. A scan that also changed follows the others of its folder.
+        Scans of equal name vote by their content, so that one that also changed moves with the
+        rest, and another lot that shares a calibration image is not taken for the same.
         """
-        moves: set[tuple[Path, Path]] = set()
+        votes: defaultdict[tuple[Path, Path], list[bool]] = defaultdict(list)
+        for found in self._found("file_id IS NULL"):
+            for move, file in self._namesakes(found):
+                if len(votes[move]) < _VOTES_ON_A_MOVE:
+                    votes[move].append(_is_gone(file) and _same_content(file, found))
+        moves = {move for move, cast in votes.items() if 2 * sum(cast) >= len(cast)}
+        for found in self._found("file_id IS NULL") if moves else ():
+            for move, file in self._namesakes(found):
+                if move in moves and _is_gone(file):
+                    sql = "UPDATE files SET path = ? WHERE id = ?"
+                    self._database.execute(sql, (found["path"], file["id"]))
+                    self._link(found, file["id"])
+                    break
+
+    def _namesakes(self, found: sqlite3.Row) -> Iterator[tuple[tuple[Path, Path], sqlite3.Row]]:
+        """Files that were not found and have the same key, each with its old and new folder."""
+        depth = found["key"].count("/")
         sql = f"SELECT * FROM files WHERE key = ? AND {_UNSEEN}"
-        for by_content in (True, False):
-            for found in self._found("file_id IS NULL") if by_content or moves else ():
-                for file in self._database.execute(sql, (found["key"],)).fetchall():
-                    depth = found["key"].count("/")
-                    move = (_path(file).parents[depth], _path(found).parents[depth])
-                    matches = _same_content(file, found) if by_content else move in moves
-                    if matches and not os.path.exists(file["path"]):  # noqa: PTH110 (never raises)
-                        moves.add(move)
-                        self._database.execute(
-                            "UPDATE files SET path = ? WHERE id = ?", (found["path"], file["id"])
-                        )
-                        self._link(found, file["id"])
-                        break
+        for file in self._database.execute(sql, (found["key"],)).fetchall():
+            yield (_path(file).parents[depth], _path(found).parents[depth]), file
 
     def _add(self, found: sqlite3.Row) -> None:
         def uses(name: str) -> int:
@@ -205,6 +223,10 @@ class Plan:
 
 def _path(row: sqlite3.Row) -> Path:
     return Path(os.fsdecode(row["path"]))
+
+
+def _is_gone(file: sqlite3.Row) -> bool:
+    return not os.path.lexists(file["path"])
 
 
 def _same_content(file: sqlite3.Row, found: sqlite3.Row) -> bool:

@@ -1,5 +1,6 @@
 """Keeps workers busy, and outlives those that hang or die."""
 
+import itertools
 import queue
 import threading
 from collections.abc import Callable, Generator, Iterator
@@ -16,7 +17,7 @@ class WorkerLostError(Exception):
 
 
 class Worker(Protocol):
-    """A `FileLabeller` somewhere else. `stop` may be called from any thread, and twice."""
+    """A `FileLabeller` somewhere else. `stop` may be called from any thread."""
 
     def send(self, task: Task) -> None: ...
 
@@ -47,28 +48,31 @@ class Pool:
             for thread in threads:
                 thread.start()
             unfinished = 0
+            # One None ends each thread. It frees its core, for which a cluster's replacement of a
+            # lost worker may be waiting.
+            supply = itertools.chain(tasks, [None] * self._size)
             while True:
                 # Tasks wait ready, so that a worker does not idle while the caller stores results.
-                while unfinished < 4 * self._size and (task := next(tasks, None)):
+                for task in itertools.islice(supply, 4 * self._size - unfinished):
                     self._tasks.put(task)
-                    unfinished += 1
+                    unfinished += task is not None
                 if not unfinished:
                     return
                 try:
-                    task, message = self._messages.get(timeout=_TICK_S)
+                    event = self._messages.get(timeout=_TICK_S)
                 except queue.Empty:
                     yield None
-                    continue
-                unfinished -= isinstance(message, FileDone)
-                yield task, message
+                else:
+                    unfinished -= isinstance(event[1], FileDone)
+                    yield event
         finally:
             self._close()
 
     def _close(self) -> None:
         with self._lock:
             self._closed = True
-        for worker in list(self._workers.values()):
-            worker.stop()
+            while self._workers:
+                self._workers.popitem()[1].stop()
         for _ in range(self._size):
             self._tasks.put(None)
         while not self._messages.empty():  # frees the threads that wait to add one
@@ -81,6 +85,7 @@ class Pool:
             except Exception as error:  # the caller would otherwise wait for ever
                 end = JobFailed(f"a worker cannot be run: {type(error).__name__}: {error}")
             self._messages.put((task, end))
+        self._drop_own_worker()
 
     def _see_through(self, task: Task) -> FileDone | JobFailed:
         for _ in range(_ATTEMPTS):
@@ -116,5 +121,6 @@ class Pool:
             return self._workers[threading.get_ident()]
 
     def _drop_own_worker(self) -> None:
-        if worker := self._workers.pop(threading.get_ident(), None):
-            worker.stop()
+        with self._lock:  # `_close` must not return while a worker is being stopped
+            if worker := self._workers.pop(threading.get_ident(), None):
+                worker.stop()

@@ -3,9 +3,9 @@
 A file's rows go in together. Whatever a kill leaves without rows is done again.
 """
 
-import itertools
 import json
 import sqlite3
+from collections.abc import Container
 from dataclasses import replace
 from pathlib import Path
 
@@ -50,7 +50,7 @@ class Store:
             return None
         if task.known or done.unreachable:
             return done.error
-        self._remove_overlays(task.name, 0 if task.overlay_score is None else len(pages))
+        self._remove_overlays(task.file_id, task.name, () if task.overlay_score is None else pages)
         self._database.execute("DELETE FROM images WHERE file_id = ?", (task.file_id,))
         for page in pages.values():
             self._insert(task, page)
@@ -67,7 +67,7 @@ class Store:
         return None
 
     def remove_file(self, file_id: int, name: str) -> None:
-        self._remove_overlays(name, 0)
+        self._remove_overlays(file_id, name)
         self._database.execute("DELETE FROM files WHERE id = ?", (file_id,))
 
     def _update(self, task: Task, **values: object) -> None:
@@ -102,11 +102,11 @@ class Store:
             self._categories[name] = max(self._categories.values(), default=0) + 1
         write_setting(self._database, "categories", self._categories)
 
-    def _remove_overlays(self, name: str, first_page: int) -> None:
-        paths = (overlay_path(self._out, name, page) for page in itertools.count(first_page))
-        # From the last, so that a kill leaves no gap at which the next search would stop.
-        for path in reversed(list(itertools.takewhile(Path.exists, paths))):
-            path.unlink()
+    def _remove_overlays(self, file_id: int, name: str, but: Container[int] = ()) -> None:
+        sql = "SELECT page FROM images WHERE file_id = ?"
+        for (page,) in self._database.execute(sql, (file_id,)).fetchall():
+            if page not in but:
+                overlay_path(self._out, name, page).unlink(missing_ok=True)
 
 
 def _part_rows(image_id: int | None, parts: Detections) -> list[tuple[object, ...]]:

@@ -44,7 +44,7 @@ class FileLabeller:
     def work(self, task: Task) -> Iterator[Message]:
         """Ends with `FileDone` or `JobFailed`."""
         yield _READING
-        stamp = None
+        stamp, refusals = None, {}
         try:
             # Only a regular file is read: opening a pipe would block.
             stamp = Stamp.of(task.path) if task.path.is_file() else None
@@ -56,7 +56,11 @@ class FileLabeller:
                         return
                 timeouts = 1 + radiograph.pixels.size / _PIXELS_PER_TIMEOUT
                 yield Stage("labelling", timeouts * (_REGISTRATION_TIMEOUTS if task.design else 1))
-                yield self._page(task, page, radiograph)
+                try:
+                    if page in task.known or not task.known:
+                        yield self._page(task, page, radiograph)
+                except InputError as error:  # the other pages may still show the design
+                    refusals[page] = str(error)
                 del radiograph
                 yield _READING
         except OSError as error:
@@ -67,7 +71,10 @@ class FileLabeller:
         except Exception as error:  # one file must not end the night's work
             yield FileDone(stamp, f"labelling failed with {type(error).__name__}: {error}")
         else:
-            yield FileDone(stamp)
+            refusal = next(iter(refusals.values()), None)
+            if refusal and page:
+                refusal = f"page {', '.join(map(str, refusals))}: {refusal}"
+            yield FileDone(stamp, refusal)
 
     def _load_model(self) -> JobFailed | None:
         try:
@@ -87,7 +94,7 @@ class FileLabeller:
         if task.known:
             labelling = task.known[page]
         elif task.design:
-            labelling, extras = _from_design(task.design, radiograph)
+            labelling, extras = _from_design(task.design, task.points, radiograph)
         else:
             assert self._labeller is not None
             labelling = self._labeller.label(radiograph, min_score=SCORE_FLOOR)
@@ -110,11 +117,15 @@ def _is_unchanged(path: Path, stamp: Stamp | None) -> bool:
     return stamp is not None and stamp.describes(path)
 
 
-def _from_design(design: Path, radiograph: Radiograph) -> tuple[Labelling, dict[str, Any]]:
+def _from_design(
+    design: Path, points: str, radiograph: Radiograph
+) -> tuple[Labelling, dict[str, Any]]:
+    from dataset_gen.register.points import parse_point_pairs
+
     annotator = _annotator(design)
     if isinstance(annotator, str):
         raise InputError(annotator)
-    annotation = annotator.annotate(radiograph)
+    annotation = annotator.annotate(radiograph, parse_point_pairs(points))
     parts = replace(annotation.parts, scores=np.ones(len(annotation.parts)))
     dense_is_bright = annotation.extras["registration"]["copies"][0]["dense_is_bright"]
     return Labelling(parts, annotation.pixel_size_mm, "design", dense_is_bright), annotation.extras
