@@ -5,7 +5,6 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 
 from dataset_gen.geometry import transform
-from dataset_gen.register.camera import DEPTHS
 from dataset_gen.register.placement import Placement
 from dataset_gen.register.raster import Picture, band_pass
 from dataset_gen.register.reference import COPPER, Reference
@@ -28,9 +27,7 @@ class DensityMap:
         self._total = picture.grey(to_grid, size) * np.float32(self._camera.polarity)
 
         bare, fitted = (
-            sum(
-                layer.view(self._camera.homography(name), size) for name, layer in zip(DEPTHS, each)
-            )
+            sum(layer.view(self._camera.homography(name), size) for name, layer in each.items())
             for each in (reference.bare_layers, reference.layers)
         )
         clear = (fitted - bare < COPPER) & (bare > COPPER / 2) & (picture.inside(to_grid, size) > 0)

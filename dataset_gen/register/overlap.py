@@ -1,16 +1,18 @@
 """A radiograph and its design side by side on one pixel grid, as a camera lines them up."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
-import cv2
 import numpy as np
 
 from dataset_gen.geometry import placement, transform
-from dataset_gen.register.camera import DEPTHS, Camera
+from dataset_gen.register.camera import Camera
 from dataset_gen.register.raster import Picture, Size, band_pass, local_contrast, scale_at
-from dataset_gen.register.reference import PINS, Reference
+from dataset_gen.register.reference import Reference
+
+_MIN_AREA_PX = 32**2
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,18 +29,18 @@ class Footprint:
         if (reference.corners_mm @ matrix[2, :2] + matrix[2, 2] <= 0).any():
             return None
         board_px = transform(matrix, reference.corners_mm)
-        area, polygon = cv2.intersectConvexConvex(
-            board_px.astype(np.float32), picture.corners_px.astype(np.float32)
-        )
-        if area < 32**2:
+        polygon, area = _intersection(board_px, picture.corners_px)
+        if not area >= _MIN_AREA_PX:
             return None
-        polygon = polygon.reshape(-1, 2).astype(float)
         centre_mm = transform(np.linalg.inv(matrix), polygon.mean(axis=0))
         return cls(polygon, area, scale_at(matrix, centre_mm))
 
+    @property
+    def centre_px(self) -> np.ndarray:
+        return self.polygon_px.mean(axis=0)
+
     def shared_area_px(self, other: Self) -> float:
-        polygons = (each.polygon_px.astype(np.float32) for each in (self, other))
-        return cv2.intersectConvexConvex(*polygons)[0]
+        return _intersection(self.polygon_px, other.polygon_px)[1]
 
     def grid(self, zoom: float) -> tuple[np.ndarray, Size]:
         """The matrix and size of a raster that holds it, with room to search round its edge."""
@@ -67,10 +69,10 @@ class Overlap:
         image = image * camera.polarity
         layers = {
             name: band_pass(pyramid.view(camera.homography(name), size))
-            for name, pyramid in zip(DEPTHS, reference.layers)
+            for name, pyramid in reference.layers.items()
         }
-        if reference.has_pins:
-            pins = band_pass(reference.layers[PINS].view(camera.homography(), size))
+        if reference.pins:
+            pins = band_pass(reference.pins.view(camera.homography(), size))
             camera = replace(camera, pin_fill=float(np.vdot(pins, image) > 0))
             layers["inner"] += camera.pin_fill * pins
         gain = (image != 0) / local_contrast(sum(layers.values()))
@@ -90,3 +92,31 @@ class Overlap:
         }
         rest = self.image - sum(explained.values())
         return {name: rest + own for name, own in explained.items()}
+
+
+def _intersection(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, float]:
+    """Of two convex polygons, with its area. OpenCV's goes wrong where they share an edge."""
+    points, fence = (first @ (1, 1j)).tolist(), (second @ (1, 1j)).tolist()
+    turn = math.copysign(1, _signed_area(fence))
+    for start, end in _edges(fence):
+        inward = turn * (end - start).conjugate()
+        kept = []
+        for a, b in _edges(points):
+            depth_a, depth_b = (
+                ((a - start) * inward).imag + 1e-6,
+                ((b - start) * inward).imag + 1e-6,
+            )
+            if depth_a >= 0:
+                kept.append(a)
+            if depth_a * depth_b < 0:
+                kept.append(a + (b - a) * depth_a / (depth_a - depth_b))
+        points = kept
+    return np.array([(p.real, p.imag) for p in points]), abs(_signed_area(points))
+
+
+def _edges(points: list[complex]) -> Iterator[tuple[complex, complex]]:
+    return zip(points, points[1:] + points[:1])
+
+
+def _signed_area(points: list[complex]) -> float:
+    return sum((a.conjugate() * b).imag for a, b in _edges(points)) / 2

@@ -1,118 +1,127 @@
 """A design drawn roughly as X-rays see it: the picture that radiographs are matched against."""
 
 import math
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
 
-from dataset_gen.board import Board, Hole, Pad
-from dataset_gen.geometry import placement, transform
+from dataset_gen.board import Board, Hole, Pad, Side
+from dataset_gen.errors import InputError
+from dataset_gen.geometry import Polygon, placement
+from dataset_gen.register.camera import DEPTHS
 from dataset_gen.register.raster import Pyramid, Size, band_pass, corners, local_contrast
-
-TOP, INNER, BOTTOM, PINS = range(4)  # the channels; PINS is what fills the holes of soldered parts
+from dataset_gen.simulate.canvas import Canvas
+from dataset_gen.simulate.copper import layer_mask
+from dataset_gen.simulate.sketch import SUBPIXEL_BITS
 
 # Relative attenuation. Matching normalises contrast, so these need only be in the right order.
 COPPER = 0.2
-_SUBSTRATE = 0.3
+_LAMINATE = 0.3
 _SOLDER = 0.7
-_BODIES = {"capacitor": 1.0, "polar_capacitor": 0.6, "inductor": 0.8, "bga": 0.15}
-_BODIES |= dict.fromkeys(("connector", "switch", "crystal"), 0.25)
 _PIN = 2.0
+_PLATING = 0.7
+_PLATING_MM = 0.05
+_BODIES = {"capacitor": 1.0, "inductor": 0.8, "polar_capacitor": 0.6, "bga": 0.15}
+_BODIES |= dict.fromkeys(("connector", "switch", "crystal"), 0.25)
 
 _PIXELS = 2e6
 _PX_PER_MM_RANGE = (8.0, 40.0)
+_LONGEST_SIDE_MM = 1000.0
 _MARGIN_MM = 1.0
 
 
 class Reference:
+    """Three layers (top, inner, bottom), which a tilt shifts apart, and the pins in the holes."""
+
     def __init__(self, board: Board) -> None:
         x0, y0, x1, y1 = board.box_xyxy_mm
+        if not max(x1 - x0, y1 - y0) <= _LONGEST_SIDE_MM:
+            raise InputError(
+                f"the design {board.name} measures {x1 - x0:.0f} x {y1 - y0:.0f} mm, over the limit"
+                f" of {_LONGEST_SIDE_MM:.0f} mm; check its units"
+            )
+        box_xyxy_mm = x0 - _MARGIN_MM, y0 - _MARGIN_MM, x1 + _MARGIN_MM, y1 + _MARGIN_MM
         self.board = board
-        self.box_xyxy_mm = x0 - _MARGIN_MM, y0 - _MARGIN_MM, x1 + _MARGIN_MM, y1 + _MARGIN_MM
-        self.corners_mm = corners(self.box_xyxy_mm)
-        self.size_mm = np.ptp(self.corners_mm, axis=0)
-        self.side_mm = math.sqrt(self.size_mm.prod())
+        self.corners_mm = corners(box_xyxy_mm)
+        self._size_mm = np.ptp(self.corners_mm, axis=0)
+        self.side_mm = math.sqrt(self._size_mm.prod())
         self.px_per_mm = float(np.clip(math.sqrt(_PIXELS) / self.side_mm, *_PX_PER_MM_RANGE))
-        self._to_px, size = self.grid(self.px_per_mm)
-        self._channels, bare = _draw(board, self._to_px, size)
-        self.bare_layers = [Pyramid(channel, self._to_px) for channel in bare]
-        self.layers = [Pyramid(channel, self._to_px) for channel in self._channels]
-        self.has_pins = bool(self._channels[PINS].any())
-        self._flat: dict[float, Pyramid] = {}
+
+        canvas = Canvas(box_xyxy_mm, self.px_per_mm)
+        self._to_px = canvas.mm_to_px()
+        top, inner, bottom = bare = _bare_layers(canvas, board)
+        fitted = (
+            top + _parts(canvas, board, "top"),
+            inner,
+            bottom + _parts(canvas, board, "bottom"),
+        )
+        pins = _pins(canvas, board)
+        self.bare_layers = dict(zip(DEPTHS, (Pyramid(each, self._to_px) for each in bare)))
+        self.layers = dict(zip(DEPTHS, (Pyramid(each, self._to_px) for each in fitted)))
+        self.pins = Pyramid(pins, self._to_px) if pins.any() else None
+        self._flat = Pyramid(fitted[0] + fitted[1] + fitted[2], self._to_px)
 
     def grid(self, px_per_mm: float) -> tuple[np.ndarray, Size]:
         """The matrix and size of a raster that holds the board."""
-        width, height = np.ceil(self.size_mm * px_per_mm).astype(int).tolist()
-        return placement(*-self.corners_mm[0] * px_per_mm, scale=px_per_mm), (width, height)
+        width, height = np.ceil(self._size_mm * px_per_mm).astype(int).tolist()
+        x, y = (-self.corners_mm[0] * px_per_mm).tolist()
+        return placement(x, y, scale=px_per_mm), (width, height)
 
     def detail(self, px_per_mm: float, pin_fill: float) -> np.ndarray:
         """The normalised detail of the whole board, seen from straight above."""
-        if pin_fill not in self._flat:
-            flat = sum(self._channels[:PINS]) + pin_fill * self._channels[PINS]
-            self._flat[pin_fill] = Pyramid(flat, self._to_px)
-        detail = band_pass(self._flat[pin_fill].view(*self.grid(px_per_mm)))
+        flat = self._flat.view(*self.grid(px_per_mm))
+        if self.pins and pin_fill:
+            flat += pin_fill * self.pins.view(*self.grid(px_per_mm))
+        detail = band_pass(flat)
         return detail / local_contrast(detail)
 
 
-def _fill(canvas, rings, to_px, value=255):
-    cv2.fillPoly(
-        canvas,
-        [np.rint((transform(to_px, r) - 0.5) * 16).astype(np.int32) for r in rings],
-        value,
-        shift=4,
+def _bare_layers(canvas: Canvas, board: Board) -> list[np.ndarray]:
+    holes = [*board.holes, *(pad.hole for pad in board.pads if pad.hole)]
+    holes += [Hole(via.x_mm, via.y_mm, via.drill_mm, plated=True) for via in board.vias]
+    outlines = [_outline_mm(hole) for hole in holes]
+    solid = 1 - _mask(canvas, outlines)
+
+    inner = np.zeros(canvas.shape, np.float32)
+    cv2.fillPoly(inner, canvas.fixed_point(board.outline_mm), _LAMINATE, shift=SUBPIXEL_BITS)
+    for layer in range(1, board.copper_layers - 1):
+        cv2.add(inner, COPPER, inner, layer_mask(canvas, board, layer))
+    inner *= solid
+    walls = canvas.fixed_point(outline for outline, hole in zip(outlines, holes) if hole.plated)
+    plating = cv2.polylines(np.zeros_like(solid), walls, True, 1, shift=SUBPIXEL_BITS)
+    cv2.add(inner, _PLATING * _PLATING_MM * canvas.px_per_mm, inner, plating)
+    top, bottom = (
+        layer_mask(canvas, board, layer) * solid * np.float32(COPPER)
+        for layer in (0, max(1, board.copper_layers - 1))
     )
+    return [top, inner, bottom]
 
 
-def _disc(h):
-    return Pad(
-        "", h.x_mm, h.y_mm, max(h.length_mm, h.diameter_mm), h.diameter_mm, h.rotation_deg, "oval"
-    ).outline_mm()
+def _parts(canvas: Canvas, board: Board, side: Side) -> np.ndarray:
+    parts = [part for part in board.components if part.fitted]
+    density = np.zeros(canvas.shape, np.float32)
+    for part in parts:
+        if part.side == side and part.body_mm and part.class_name in _BODIES:
+            body = canvas.fixed_point([part.body_mm])
+            cv2.fillPoly(density, body, _BODIES[part.class_name], shift=SUBPIXEL_BITS)
+    pads = (pad for part in parts for pad in part.pads if pad.side == side and not pad.hole)
+    return cv2.add(density, _SOLDER, density, _mask(canvas, (pad.outline_mm() for pad in pads)))
 
 
-def _draw(board, to_px, size):
-    k = to_px[0, 0]
-    new = lambda: np.zeros(size[::-1], np.uint8)
-    n = board.copper_layers
-    cu = [new() for _ in range(n)]
-    for z in board.zones:
-        _fill(cu[z.layer], z.rings_mm, to_px)
-    for t in board.tracks:
-        cv2.polylines(
-            cu[t.layer],
-            [np.rint((transform(to_px, t.points_mm) - 0.5) * 16).astype(np.int32)],
-            False,
-            255,
-            max(1, round(t.width_mm * k)),
-            shift=4,
-        )
-    both, holes = new(), new()
-    for v in board.vias:
-        _fill(both, [_disc(Hole(v.x_mm, v.y_mm, v.diameter_mm))], to_px)
-        _fill(holes, [_disc(Hole(v.x_mm, v.y_mm, v.drill_mm))], to_px)
-    for p in board.pads:
-        _fill(both if p.hole else cu[0 if p.side == "top" else -1], [p.outline_mm()], to_px)
-    for h in [*board.holes, *(p.hole for p in board.pads if p.hole)]:
-        _fill(holes, [_disc(h)], to_px)
-    sub = new()
-    if board.outline_mm:
-        _fill(sub, board.outline_mm, to_px)
-    f = lambda a: a.astype(np.float32) / 255
-    keep = 1 - f(holes)
-    cu = [f(c | both) * COPPER for c in cu]
-    out = [cu[0] * keep, (sum(cu[1:-1]) + _SUBSTRATE * f(sub)) * keep, cu[-1] * keep]
-    pins = new()
-    bare = list(out)
-    for side, ch in (("top", 0), ("bottom", 2)):
-        solder, body = new(), new()
-        for c in board.components:
-            if c.fitted:
-                for p in c.pads:
-                    if p.hole:
-                        if p.hole.plated:
-                            _fill(pins, [_disc(p.hole)], to_px)
-                    elif p.side == side:
-                        _fill(solder, [p.outline_mm()], to_px)
-                if c.side == side and c.body_mm and c.class_name in _BODIES:
-                    _fill(body, [c.body_mm], to_px, round(255 * _BODIES[c.class_name]))
-        out[ch] = out[ch] + f(body) + _SOLDER * f(solder)
-    return [*out, f(pins) * _PIN], bare
+def _pins(canvas: Canvas, board: Board) -> np.ndarray:
+    holes = (pad.hole for part in board.components if part.fitted for pad in part.pads)
+    outlines = (_outline_mm(hole) for hole in holes if hole and hole.plated)
+    return _mask(canvas, outlines) * np.float32(_PIN)
+
+
+def _outline_mm(hole: Hole) -> Polygon:
+    size_mm = max(hole.length_mm, hole.diameter_mm), hole.diameter_mm
+    return Pad("", hole.x_mm, hole.y_mm, *size_mm, hole.rotation_deg, "oval").outline_mm()
+
+
+def _mask(canvas: Canvas, polygons: Iterable[Polygon]) -> np.ndarray:
+    mask = np.zeros(canvas.shape, np.uint8)
+    for polygon in canvas.fixed_point(polygons):  # one by one, or overlaps would cancel
+        cv2.fillPoly(mask, [polygon], 1, shift=SUBPIXEL_BITS)
+    return mask

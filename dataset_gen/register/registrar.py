@@ -130,7 +130,8 @@ class Registrar:
             if any(self._covers(picture, each, candidate.camera) for each in copies):
                 continue
             copy = settle(self.reference, picture, candidate.camera)
-            if copy and copy.convincing and (copy := self._unrivalled(picture, copy, candidates)):
+            copy = copy and copy.convincing and self._unrivalled(picture, copy, candidates) or None
+            if copy and not any(self._covers(picture, each, copy.camera) for each in copies):
                 copies.append(copy)
             else:
                 failures += 1

@@ -10,39 +10,17 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
 from dataset_gen.geometry import placement, transform
 from dataset_gen.register.camera import Camera
 from dataset_gen.register.raster import Picture, corners, peak_of
 from dataset_gen.register.reference import Reference
 
-_ORIENTATION_SIDE_PX = 700
-_ORIENTATION_BINS = 180  # over a quarter turn
-
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
     score: float
     camera: Camera
-
-
-def main_directions_deg(picture: Picture, count: int) -> list[float]:
-    """The angles, modulo 90, along which most edges run: a board's axes are among the first."""
-    zoom = min(1.0, _ORIENTATION_SIDE_PX / math.sqrt(math.prod(picture.size)))
-    size = tuple(math.ceil(side * zoom) for side in picture.size)
-    grey = cv2.GaussianBlur(picture.grey(placement(0, 0, scale=zoom), size), (0, 0), 1.2)
-    dx, dy = cv2.Scharr(grey, -1, 1, 0), cv2.Scharr(grey, -1, 0, 1)
-    cos, sin, energy = (
-        cv2.GaussianBlur(term, (0, 0), 2.0)[::2, ::2]
-        for term in (dx * dx - dy * dy, 2 * dx * dy, dx * dx + dy * dy)
-    )
-    straightness = np.hypot(cos, sin) / (energy + 0.3 * np.median(energy) + 1e-12)
-    bins = np.rint(np.arctan2(sin, cos) / np.pi * _ORIENTATION_BINS).astype(int) % _ORIENTATION_BINS
-    votes = np.bincount(bins.ravel(), (straightness**4).ravel(), _ORIENTATION_BINS)
-    votes = gaussian_filter1d(votes, 2.0, mode="wrap")
-    peaks = np.flatnonzero(votes >= maximum_filter1d(votes, 15, mode="wrap"))
-    return (peaks[np.argsort(-votes[peaks])][:count] * 90 / _ORIENTATION_BINS).tolist()
 
 
 def correlate(
