@@ -53,23 +53,23 @@ _PREFIXES = {
 _BARE_PREFIXES = {"TP", "TST", "FID", "FD", "FUD", "FM", "MH", "MTG", "NT", "SJ", "LOGO", "HOLE"}
 
 _BARE_COPPER = _words(
-    r"FIDUCIAL|<FID>|TEST.?(POINT|PAD)|<TP>|MOUNT\w*.?HOLE|TOOLING|<HOLE>$|<LOGO>|NET.?TIE"
+    r"FIDUCIAL|<FID>|TEST.?(POINT|PAD)|^TP>|MOUNT\w*.?HOLE|TOOLING|<HOLE>$|<LOGO>|NET.?TIE"
     r"|STITCH|<VIA>$|SOLDER.?(JUMP|BRIDGE|PAD|WIRE)|JUMPER(?!.*(HEADER|HDR))|^SJ(?!.?\d{3})>|WIRE.?PAD"
     r"|TAG.?CONNECT|<TC20[357]0|EDGE.?(PCB|CONN)|(PCB|CARD).?EDGE|CAP.?TOUCH|MOUSE.?BITE"
-    r"|STAND.?OFF|(PCB|TRACE).?ANT|POGO.?PAD"
+    r"|STAND.?OFF|(PCB|TRACE).?ANT|POGO.?PAD|M\.2.?CARD|USB.?PCB|PCB.?USB"
 )
 _PACKAGES = {
     "bga": _words(r"BGA|(WL|<U|<W|<)CSP|WLP>|<WLB|<[CU]M\d{2,3}$"),
     "qfn": _words(r"QFN|DFN|SON>|LGA|LFCSP|<MLF|<MLP|<LLP|<LCC|POWER.?PAK|LFPAK|<SOT.?88[36]"),
-    "qfp": _words(r"QFP"),
+    "qfp": _words(r"QFP|<PLCC.?\d\d"),
     "sot": _words(
         r"SOT.?(2[3568]|89|143|223|3[2456]3|416|457|490|5[234568]3|666|723|753|9[2356]3)(?!\d{2})"
         r"|SOT\d+P\d|TSOT|<SC.?(59|7[045]|8[289])(?!\d)|D[2D]?PAK|<TO.?(92|126|22\d|2[4-7]\d)"
     ),
-    "sop": _words(r"SOIC|SOP>|SOP\d|<SO.?\d|<SOJ|<SOL?W>"),
+    "sop": _words(r"SOIC|SOP>|SOP\d|<SO[-_ ]?\d|<SOJ|<SOL?W>"),
 }
 _KINDS = {
-    "led": _words(r"<LEDC?>|CHIP.?LED|RGB.?LED|WS281|SK68|APA102|NEOPIXEL"),
+    "led": _words(r"<LEDC?>(?!.?DISP)|CHIP.?LED|RGB.?LED|WS281|SK68|APA102|NEOPIXEL"),
     "crystal": _words(r"CRYSTAL|XTAL|OSCIL|<OSC|RESONATOR|[TV]CXO|<HC.?49"),
     "switch": _words(
         r"<SW>|SWITCH|BUTTON|<BTN|TACT(?!S?_?\d*P)(ILE)?>|<[SD]P[SD]T>|<PTS.?\d|<EVQ|<KMR.?\d|ENCODER"
@@ -77,7 +77,7 @@ _KINDS = {
     "connector": _words(
         r"CONN|HEADER|<HDR|SOCKET|RECEPTACLE|USB|TYPE.?C>|JACK|<JST|MOLEX|SAMTEC|HIROSE|TERMINAL"
         r"|<F[FP]C|HDMI|<RJ.?\d\d|(MICRO|<U).?SD|SD.?CARD|<U\.?FL|<IDC|D.?SUB|HOLDER|COIN.?CELL"
-        r"|PINHD|PMOD|^\dX\d\d?(?![\d.]|MM)"
+        r"|PINHD|PMOD|PICOBLADE|HARWIN|HARTING|AMPHENOL|^\dX\d\d?(?![\d.]|MM)"
     ),
     "other": _words(
         r"FUSE|RELAY|BUZZER|SPEAKER|MICROPHONE|MODULE|WROOM|WROVER|XFMR|TRANSFORMER|SHIELD"
@@ -91,7 +91,14 @@ _KINDS = {
 _POLAR = _words(
     r"^CP[_-]|TANT|<ELEC(?!TRIC)|ELKO|<POL(AR\w*|YMER)?>|<CAP(MP|AE|PR)|<CPOL|<EIA.?\d{4}|<TAJ"
     r"|CASE.?[A-E]>|PANASONIC.?[A-G]>|<BD\d|<(7343|6032|3528)|<SMC.?[A-E]>|ALUM|<E\d[,.]?\d?-\d"
+    r"|NICHICON|^[A-E]/\d{4}"
 )
+_CHIP = re.compile(r"(?<!\d)(0201|0402|0603|0805|1206|1210|2010|2512)(?!\d)")
+_QUANTITIES = {
+    "resistor": re.compile(r"^[\d.]+ ?[RKM]\d*\b|OHM"),
+    "capacitor": re.compile(r"^[\d.]+ ?[PNU\u039c]F"),
+    "inductor": re.compile(r"^[\d.]+ ?[NUM\u039c]H(?!Z)"),
+}
 _COLOUR = _words(r"<(RED|GREEN|GRN|BLUE|YELLOW|YEL|WHITE|ORANGE|AMBER|RGB)>")
 _UNFITTED = re.compile(
     r"(?<![A-Z0-9])(DN[PFIMS]|NO.?(POP|STUFF|LOAD|FIT)|DO.?NOT.?(PLACE|POPULATE|FIT|INSTALL|MOUNT)"
@@ -123,6 +130,17 @@ def classify(
         return None
     by_package = _first_match(_PACKAGES, name)
     by_kind = _first_match(_KINDS, name)
+    if prefix in ("H", "REF") and not by_package and not by_kind:
+        return None  # patterns of holes, and footprints that nobody numbered
+    if (
+        prefix == "X"
+        and not by_package
+        and pattern.is_surface_mount
+        and pattern.pin_count in (2, 4)
+    ):
+        by_kind = by_kind or "crystal"  # X is a connector in Eagle, but those say so
+    if _CHIP.search(name) and not by_kind and by_prefix in (None, "connector"):
+        by_prefix = _first_match(_QUANTITIES, value) or by_prefix
     class_name = _weigh(by_prefix, by_package, by_kind, value, pattern)
     if class_name in ("connector", "switch", "other") and pattern.is_unsoldered and not by_kind:
         return None  # edge fingers, touch pads, printed antennas
@@ -135,7 +153,7 @@ def _is_bare_copper(prefix: str, name: str, pattern: PadPattern) -> bool:
     if prefix in _BARE_PREFIXES or _BARE_COPPER.search(name):
         return True
     if pattern.pads and pattern.pin_count == 1:
-        return len(pattern.pads) == 1 or prefix in ("H", "MK", "M", "MT", "REF", "")
+        return len(pattern.pads) == 1 or prefix in ("H", "MK", "M", "MT", "")
     return prefix == "JP" and 0 < len(pattern.pads) <= 3 and pattern.is_unsoldered
 
 
@@ -147,21 +165,24 @@ def _weigh(
     pattern: PadPattern,
 ) -> str:
     pins = pattern.pin_count
-    if by_prefix in ("resistor", "capacitor", "polar_capacitor", "inductor") and pins <= 2:
+    is_chip = pins in (1, 2) or (not pins and not by_package)
+    if by_prefix in ("resistor", "capacitor", "polar_capacitor", "inductor") and is_chip:
         # People put resistors on capacitors' footprints: among chips, the reference knows best.
         return "led" if by_kind == "led" and by_prefix == "inductor" else by_prefix
     if by_prefix in ("led", "diode") and by_kind != "other":
         lit = by_prefix == "led" or _COLOUR.search(value) or _KINDS["led"].search(value)
         if by_kind == "led" or (lit and (pins <= 2 or not by_package)):
             return "led"
-        if pins == 2 or (not pins and not by_package):
+        if is_chip:
             return "diode"
-    if by_prefix in ("crystal", "connector") and not (by_package and by_prefix == "connector"):
+    if by_prefix in ("crystal", "connector"):
         return by_kind if by_kind in ("switch", "connector") else by_prefix
     if by_kind in ("led", "crystal") or (by_kind and not by_package and not by_prefix):
         return by_kind
-    if by_package and by_prefix not in ("switch", "resistor"):
+    if by_package and by_prefix != "switch":
         return by_package
+    if by_prefix == "resistor" and pins == 3:
+        return "other"  # a potentiometer
     if by_prefix and by_prefix != "diode":
         return by_kind if by_kind in ("connector", "other") else by_prefix
     if pins <= 6 and (_KINDS["crystal"].search(value) or re.match(r"[\d.]+ ?[KM]HZ", value)):
@@ -172,7 +193,9 @@ def _weigh(
 def _is_polar(name: str, value: str, pattern: PadPattern) -> bool:
     if _POLAR.search(name) or re.search(r"TANT|ELECTROL|POLYMER", value):
         return True
-    return pattern.is_surface_mount and pattern.length_mm > _LARGEST_CERAMIC_MM
+    if pattern.is_surface_mount:
+        return pattern.length_mm > _LARGEST_CERAMIC_MM
+    return len({pad.shape for pad in pattern.pads}) > 1  # a square pad marks the plus lead
 
 
 def _first_match(rules: dict[str, re.Pattern[str]], text: str) -> str | None:

@@ -155,7 +155,18 @@ def _drill(draft: Draft, lands: list[Land], holes: list[Hole]) -> list[Land]:
             (land.pad.x_mm, land.pad.y_mm): land.pad for land in undrilled if land.is_via
         }.values()
     ]
-    return [land for land in undrilled if not land.is_via] + pins
+    return _without_doubles([land for land in undrilled if not land.is_via]) + pins
+
+
+def _without_doubles(lands: list[Land]) -> list[Land]:
+    """Of nameless lands drawn on one spot, the largest is the pad."""
+    largest = {}
+    for land in sorted(lands, key=lambda land: land.pad.width_mm * land.pad.height_mm):
+        largest[land.pad.side, round(land.pad.x_mm + 1e-4, 2), round(land.pad.y_mm + 1e-4, 2)] = (
+            land
+        )
+    kept = set(map(id, largest.values()))
+    return [land for land in lands if land.owner or id(land) in kept]
 
 
 def _offset_mm(pad: Pad, hole: Hole) -> float:

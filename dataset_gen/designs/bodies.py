@@ -33,6 +33,8 @@ def body_of(footprint: "Footprint", class_name: str) -> tuple[Polygon, bool]:
     if named and class_name != "connector" and 0.3 < max(named) / span.max() < 2:
         size = min(named, named[::-1], key=lambda turned: np.abs(from_pads - turned).sum())
         return as_polygon(transform(to_board, rectangle(*middle, *size))), False
+    if class_name == "connector" and all(pad.hole for pad in footprint.pads):
+        from_pads = np.ptp(centres, axis=0) + 1.5 * (span - np.ptp(centres, axis=0))  # a header
     free_form = class_name in _FREE_FORM
     if free_form and (traced := _drawn(footprint.silkscreen_mm, to_local, copper)):
         return traced, True

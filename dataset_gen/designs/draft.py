@@ -1,7 +1,7 @@
 """What a reader finds, and the steps from there to a `Board` that are the same for all formats."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,8 +9,10 @@ from dataset_gen.board import Board, Component, Hole, Pad, Side, Track, Via, Zon
 from dataset_gen.designs.bodies import body_of
 from dataset_gen.designs.curves import closed_outline
 from dataset_gen.designs.land_patterns import generate
-from dataset_gen.geometry import Point, Polygon
+from dataset_gen.geometry import Point, Polygon, bounds
 from dataset_gen.taxonomy import classify, is_marked_unfitted
+
+_UNKNOWN_EDGE_MM = 6.0  # how far past its outermost pad or via a board may reach
 
 
 @dataclass
@@ -58,7 +60,8 @@ class Draft:
                 components.append(component)
             else:
                 loose_pads += footprint.pads
-        return Board(
+        outline = closed_outline(self.edge_strokes_mm)
+        board = Board(
             name=name,
             components=tuple(components),
             loose_pads=tuple(loose_pads),
@@ -66,10 +69,36 @@ class Draft:
             vias=tuple(self.vias),
             zones=tuple(self.zones),
             holes=tuple(self.holes),
-            outline_mm=closed_outline(self.edge_strokes_mm),
+            outline_mm=outline,
             copper_layers=max(self.copper_layers, 2),
             thickness_mm=self.thickness_mm,
         )
+        return _without_title_blocks(board) if board.pads else board
+
+
+def _without_title_blocks(board: Board) -> Board:
+    """Films carry frames, notes and title blocks in copper, outside the board."""
+    points = [(pad.x_mm, pad.y_mm) for part in board.components for pad in part.pads]
+    points += [(via.x_mm, via.y_mm) for via in board.vias]
+    points += [point for ring in board.outline_mm for point in ring]
+    if not points:
+        return board
+    margin = 1.0 if board.outline_mm else _UNKNOWN_EDGE_MM
+    x0, y0, x1, y1 = np.add(bounds(points), (-margin, -margin, margin, margin)).tolist()
+
+    def reaches_board(path: Sequence[Point]) -> bool:
+        return any(x0 <= x <= x1 and y0 <= y <= y1 for x, y in path)
+
+    def overlaps_board(zone: Zone) -> bool:
+        left, top, right, bottom = bounds(np.vstack(zone.rings_mm))
+        return left <= x1 and right >= x0 and top <= y1 and bottom >= y0
+
+    return replace(
+        board,
+        tracks=tuple(track for track in board.tracks if reaches_board(track.points_mm)),
+        zones=tuple(filter(overlaps_board, board.zones)),
+        loose_pads=tuple(pad for pad in board.loose_pads if reaches_board([(pad.x_mm, pad.y_mm)])),
+    )
 
 
 def _component(footprint: Footprint) -> Component | None:

@@ -113,7 +113,10 @@ def _plain_pad(area: BaseGeometry) -> Pad | None:
     """Without attributes, a small region with the shape of a pad is one."""
     x0, y0, x1, y1 = area.bounds
     pad = pad_of_area(area) if max(x1 - x0, y1 - y0) < _LARGEST_PLAIN_PAD_MM else None
-    return pad if pad and pad.shape != "polygon" else None
+    if not pad or pad.shape == "polygon":
+        return None
+    misfit = (area ^ curves.filled_area(pad.outline_mm())).area
+    return pad if misfit < 0.05 * area.area else None  # not a teardrop
 
 
 def _land(pad: Pad, attributes: Attributes) -> Land:

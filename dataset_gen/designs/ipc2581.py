@@ -14,7 +14,7 @@ from dataset_gen.designs.artwork import Artwork, Land, join_layers
 from dataset_gen.designs.draft import Draft, Footprint
 from dataset_gen.designs.ipc2581_shapes import MM_PER_UNIT, Shapes, Stroke, as_area, edges, path
 from dataset_gen.designs.lands import hole_of_area, y_down
-from dataset_gen.designs.package_fit import Package, place
+from dataset_gen.designs.package_fit import Package, adopt_mounting_pads, place
 from dataset_gen.designs.source import DesignError, DesignFile
 from dataset_gen.designs.xml_tree import number, pair, parse
 from dataset_gen.geometry import as_polygon, transform
@@ -52,7 +52,9 @@ class _Reader:
         for land in self._join_layers():
             owned[land.owner].append(land.pad)
         self._add_components(owned)
-        self.draft.loose_pads = [pad for pads in owned.values() for pad in pads]
+        self.draft.loose_pads = adopt_mounting_pads(
+            self.draft.footprints, [pad for pads in owned.values() for pad in pads]
+        )
 
     def _join_layers(self) -> list[Land]:
         stack = [
@@ -151,19 +153,23 @@ class _Reader:
                 side = _SIDES.get(
                     layer.get("side"), "bottom" if xform.get("mirror") == "true" else "top"
                 )
-                part = Footprint(ref, package.name, 0, 0, side=side, pads=pads[index])
+                part = Footprint(self._plain(ref), package.name, 0, 0, side=side, pads=pads[index])
                 part.value = _value(component, item) or component.get("part", "")
                 part.fitted = entry.get("populate") != "false"
                 part.pads_unknown = component.get("packageRef") not in packages
                 place(part, package, y_down(), origins[index], number(xform, "rotation", 0))
                 part.pads = [
-                    replace(p, net=p.net or nets.get((ref, p.name), "")) for p in part.pads
+                    replace(p, name=self._plain(p.name), net=p.net or nets.get((ref, p.name), ""))
+                    for p in part.pads
                 ]
                 self.draft.footprints.append(part)
 
+    def _plain(self, name: str) -> str:
+        """KiCad numbers any name that the file has used before, as C1 when a ball is called so."""
+        return re.sub(r"_\d+$", "", name) if self.from_kicad else name
+
     def _package(self, item: Element) -> Package:
-        name = item.get("name", "")
-        package = Package(re.sub(r"_\d+$", "", name) if self.from_kicad else name)
+        package = Package(self._plain(item.get("name", "")))
         for pin in item.iterfind("Pin"):
             if pad := self.shapes.pad(pin, np.eye(3)):
                 drill = min(pad.width_mm, pad.height_mm) * 0.6  # a package does not state it

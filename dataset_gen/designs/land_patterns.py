@@ -103,6 +103,10 @@ def _pattern(name: str, class_name: str, footprint: "Footprint") -> LandPattern:
         count = int(array[1])
         pads = _two_rows(2 * count, width, length, (length / 2, 0.6 * width))
         return LandPattern(pads, (length, count * width), not body)
+    if body and 4 < pins <= 64:
+        pitch = pitch or length / (pins // 2)
+        pads = _two_rows(pins, pitch, 0.8 * width, (0.3 * width, 0.55 * pitch))
+        return LandPattern(pads, (width, length), class_name in ("connector", "switch"))
     if pins == 4 or (class_name == "crystal" and not pins and width > length / 1.7):
         pads = _two_rows(4, 0.68 * width, 0.68 * length, (0.42 * length, 0.45 * width))
     else:  # terminations cover the ends, and the lands reach a little further
@@ -173,6 +177,7 @@ def _flat_pack(
     length, width = body or (side, side)
     if has_leads and (span := re.search(r"\d+P(\d{3,4})X", name)):
         length = width = int(span[1]) / 100 - 2.0
+        guessed = False
     pitch = pitch or (length - (0 if two_rows else 1)) / count
     if two_rows and count * pitch < width + pitch / 2:
         length, width = width, length

@@ -27,7 +27,7 @@ def y_down(mm_per_unit: float = 1.0) -> np.ndarray:
 
 
 def heading_deg(matrix: np.ndarray, rotation_deg: float = 0.0) -> float:
-    """Where a direction points after a transform. For a footprint's x axis this is KiCad's angle."""
+    """Where a direction points after a transform. Of a footprint's x axis, KiCad's angle."""
     (xx, xy), (yx, yy) = matrix[:2, :2].tolist()
     u, v = math.cos(math.radians(rotation_deg)), -math.sin(math.radians(rotation_deg))
     return round(math.degrees(math.atan2(-(yx * u + yy * v), xx * u + xy * v)), 6) % 360

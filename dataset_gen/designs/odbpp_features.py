@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import shapely
@@ -172,5 +173,5 @@ def _surface(contours: list[tuple[bool, list[Point]]]) -> BaseGeometry:
     starts = [*np.flatnonzero([is_island for is_island, _ in contours]).tolist(), len(contours)]
     areas = [curves.filled_area(points) for _, points in contours]
     return shapely.union_all(
-        [areas[a] - shapely.union_all(areas[a + 1 : b]) for a, b in zip(starts, starts[1:])]
+        [areas[a] - shapely.union_all(areas[a + 1 : b]) for a, b in pairwise(starts)]
     )

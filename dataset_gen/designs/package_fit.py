@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import shapely
 
 from dataset_gen.board import Pad
+from dataset_gen.designs.curves import filled_area
 from dataset_gen.designs.draft import Footprint
 from dataset_gen.designs.lands import frame_y_up, heading_deg, moved
 from dataset_gen.geometry import Point, transform
@@ -39,6 +41,20 @@ def place(
     part.silkscreen_mm = [transform(frame, stroke) for stroke in package.silkscreen]
     pads = part.pads or [moved(pin, frame) for pin in package.pins]
     part.pads = [replace(p, side=part.side) if p.hole or not part.pads else p for p in pads]
+
+
+def adopt_mounting_pads(parts: Sequence[Footprint], pads: Sequence[Pad]) -> list[Pad]:
+    """Gives pasted pads without a pin to the one part that stands on them; returns the others."""
+    drawn = [part for part in parts if part.assembly_mm]
+    bodies = shapely.STRtree(
+        [shapely.multipoints(np.vstack(p.assembly_mm)).convex_hull for p in drawn]
+    )
+    left = []
+    for pad in pads:
+        over = [drawn[i] for i in bodies.query(filled_area(pad.outline_mm()), "intersects")]
+        over = [part for part in over if part.side == pad.side]
+        (over[0].pads if pad.pasted and len(over) == 1 else left).append(pad)
+    return left
 
 
 def _misfit_mm(pins: Sequence[Pad], pads: Sequence[Pad], frame: np.ndarray) -> float:

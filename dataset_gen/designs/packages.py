@@ -47,8 +47,9 @@ _SOT_PINS = {
 _PIN_COUNTS = (
     r"\d+P\d+X[\dX]+-(\d{1,4})",  # IPC-7351
     r"(?:SOT.?\d{2,3}|SC.?70)[-_](\d)(?!\d)",
-    r"(?:SOIC|SOP|SO|QFP|QFN|DFN|SON|LGA|BGA|CSP)[-_ ]?(?:II-)?(\d{1,4})(?![\d.]|X\d)",
-    r"(?<![\d.])(\d{1,4})[-_ ]?(?:PINS?|PADS?|P(?![A-Z\d])|[A-Z]{0,3}(?:SOIC|SOP|QF[PN]|DFN|SON|BGA))",
+    r"(?:SOIC|SOP|SO|QFP|QFN|DFN|SON|LGA|LCC|BGA|CSP)[-_ ]?(?:II-)?(\d{1,4})(?![\d.]|X\d)",
+    r"(?<![\d.])(\d{1,4})[-_ ]?(?:PINS?|PADS?|P(?![A-Z\d]))",
+    r"(?<![\d.])(\d{1,4})[-_ ]?[A-Z]{0,3}(?:SOIC|SOP|QF[PN]|DFN|SON|BGA)",
     r"-N(\d{1,3})(?!\d)",  # Texas Instruments
 )
 _NUMBER = r"(\d+(?:\.\d+)?)"

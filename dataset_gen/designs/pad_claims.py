@@ -4,7 +4,9 @@ The surest claims go first: chips take a pair of like pads, packages of known si
 them, and the others what is left around them.
 """
 
+import math
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -17,8 +19,11 @@ from dataset_gen.geometry import placement, transform
 _SAME_MM = 0.08
 _CHIP_REACH_MM = 6.0
 _REACH_MM = 14.0  # of a connector's pads from its origin, apart from long rows
-_ROW_PITCH_MM = 2.6
-_GAP_MM = 7.0  # between the pads of one part
+_FLIPS = ((-1, 1), (1, -1), (-1, -1))
+# Rounds of growth: the reach in mm, and whether only like pads are taken.
+_GROWTH = ((1.3, True), (2.6, True), (3.3, False), (2.6, True))
+_WIDE_GROWTH = ((8.0, False), (2.6, True))  # to the shell tabs of connectors
+_TAB_MM = 1.6
 _MARGIN_MM = 0.5
 _CHIP_CLASSES = ("resistor", "capacitor", "polar_capacitor", "inductor", "diode", "led")
 
@@ -33,6 +38,8 @@ def claim_pads(parts: Sequence[Footprint], pads: Sequence[Pad]) -> np.ndarray:
             claims.take(index, claims.near(index, 0.1))
             continue
         pattern = pattern_for(part, class_name)
+        if pattern.pads[0].hole and claims.take_header(index, pattern.pads):
+            continue
         is_chip = len(pattern.pads) == 2 and (class_name in _CHIP_CLASSES or not pattern.guessed)
         if not (is_chip and claims.take_pair(index)):
             (unknown if pattern.guessed else known).append((pattern.reach_mm(), index))
@@ -89,8 +96,22 @@ class _Claims:
         return (
             on_axis
             and twin not in (-1, pads[nearest])
-            and self.take(index, pads[[nearest]].tolist() + [twin])
+            and self.take(index, np.array([pads[nearest], twin]))
         )
+
+    def take_header(self, index: int, pins: Sequence[Pad]) -> bool:
+        """Takes a full grid of holes, lying any way, with the origin at its middle or a corner."""
+        grid = np.array([(pin.x_mm, pin.y_mm) for pin in pins])
+        pads = self.near(index, float(np.hypot(*np.ptp(grid, axis=0))) + _MARGIN_MM)
+        pads = pads[self.drilled[pads]]
+        if len(pads) < len(grid):
+            return False
+        holes = KDTree(self.local(index, pads))
+        for origin, axes, flip in product((grid.mean(axis=0), grid[0]), (1, -1), ((1, 1), *_FLIPS)):
+            distances, found = holes.query((grid - origin)[:, ::axes] * flip)
+            if distances.max() < 2 * _SAME_MM:
+                return self.take(index, pads[found])
+        return False
 
     def take_within(self, index: int, reach_mm: np.ndarray) -> bool:
         """Libraries differ in which way a package lies at 0 degrees, so both ways are tried."""
@@ -107,53 +128,75 @@ class _Claims:
         return self.take(index, pads)
 
     def share_out(self, indices: list[int]) -> None:
-        """Each part grows from its origin, over pads that fit its symmetry or lie nearest to it."""
-        bids = np.full(len(self.owners), np.inf)
-        winners = np.full(len(self.owners), -1)
-        for index in indices:
-            pads, costs = self._bid(index)
-            better = costs < bids[pads]
-            bids[pads[better]], winners[pads[better]] = costs[better], index
-        for index in indices:
-            self.take(index, np.flatnonzero(winners == index))
-        for index in indices:
-            self._extend_rows(index)
+        """Each part starts from the pads nearest to its origin, and grows over their neighbours."""
+        for index in sorted(indices, key=self._room_mm):
+            self.take(index, self._innermost(index))
+        for (reach_mm, alike), index in product(_GROWTH, indices):
+            self._grow(index, reach_mm, alike)
+        connectors = [index for index in indices if self.parts[index].class_name() == "connector"]
+        for (reach_mm, alike), index in product(_WIDE_GROWTH, connectors):
+            self._grow(index, reach_mm, alike, tabs_only=True)
+        for index in indices:  # one pad is no evidence: the package's name is better
+            if (self.owners == index).sum() == 1:
+                self.owners[self.owners == index] = -1
 
-    def _bid(self, index: int) -> tuple[np.ndarray, np.ndarray]:
+    def _candidates(self, index: int) -> np.ndarray:
         pads = self.near(index, _REACH_MM)
-        if not len(pads):
-            return pads, np.empty(0)
-        distances = np.hypot(*self.local(index, pads).T)
-        soldered = self.pasted[pads] | self.drilled[pads]
-        seed = int(np.argmin(distances + 3 * ~soldered))
-        if soldered[seed]:
-            pads, distances = pads[soldered], distances[soldered]
-        mirrored = np.array([self.twins(index, pads, flip) >= 0 for flip in ((-1, 1), (1, -1))])
-        closeness = 1 / (1 + distances) ** 2
-        symmetric = mirrored[int(np.argmax(mirrored @ closeness))]
-        if closeness @ symmetric > 0.6 * closeness.sum() and symmetric[np.argmin(distances)]:
-            chosen = symmetric
-        else:
-            near = distances < 2 * distances.min() + 4
-            chosen = near & (self.drilled[pads] == self.drilled[pads[np.argmin(distances)]])
-        pads, distances, symmetric = pads[chosen], distances[chosen], symmetric[chosen]
-        order = np.argsort(distances)
-        steps = np.diff(distances[order], prepend=distances.min())
-        joined = order[
-            np.cumsum(steps > np.clip(2 * distances[order] - 2 * steps, 1.5, _GAP_MM)) == 0
-        ]
-        return pads[joined], (distances * np.where(symmetric, 0.6, 1.0))[joined]
+        soldered = pads[self.pasted[pads] | self.drilled[pads]]
+        return soldered if len(soldered) else pads
 
-    def _extend_rows(self, index: int) -> None:
-        """Long connectors go on at the same pitch, with like pads."""
+    def _room_mm(self, index: int) -> float:
+        """How far from the part's origin its pads start."""
+        return np.hypot(*self.local(index, self._candidates(index)).T).min(initial=np.inf)
+
+    def _innermost(self, index: int) -> np.ndarray:
+        """A pad at the origin, and the nearest one around it with its mirror images."""
+        pads = self._candidates(index)
+        distances = np.hypot(*self.local(index, pads).T)
+        central = distances < _MARGIN_MM / 2
+        if central.all() or self.drilled[pads[central]].any():  # the origin is on pin 1
+            return pads[central]
+        twins = np.array([self.twins(index, pads, flip) for flip in _FLIPS])
+        mirrored = ((twins >= 0) & (twins != pads)).any(axis=0)
+        nearest = int(np.argmin(np.where(central, np.inf, distances * np.where(mirrored, 1, 2))))
+        images = twins[:, nearest]
+        return np.array([*pads[central], pads[nearest], *images[images >= 0]])
+
+    def _grow(self, index: int, reach_mm: float, alike: bool, tabs_only: bool = False) -> None:
+        """Takes free neighbours: like pads, or any that the part's symmetry vouches for."""
         frontier = np.flatnonzero(self.owners == index).tolist()
+        part, nearby = self.parts[index], self._candidates(index)
+        on_pin_one = any(
+            math.dist(self.centres[pad], (part.x_mm, part.y_mm)) < _SAME_MM and self.drilled[pad]
+            for pad in frontier
+        )
+        vouched: set[int] = set()
+        if not alike and len(nearby):
+            twins = np.array([self.twins(index, nearby, flip) for flip in _FLIPS[:2]])
+            mirrored = ((twins >= 0) & (twins != nearby)).any(axis=0)
+            lopsided = len(frontier) < 2 or not self._is_symmetric(index, np.array(frontier))
+            plausible = (
+                self.drilled[nearby]
+                if on_pin_one
+                else mirrored | (lopsided & ~self.drilled[nearby])
+            )
+            if tabs_only:
+                is_tab = self.sizes[nearby, 1] >= _TAB_MM
+                plausible = is_tab & (mirrored | (self.pasted[nearby] & (not on_pin_one)))
+            vouched = set(nearby[plausible].tolist())
         while frontier:
             pad = frontier.pop()
-            for other in self.tree.query_ball_point(self.centres[pad], _ROW_PITCH_MM):
-                alike = np.abs(self.sizes[other] - self.sizes[pad]).max() < _SAME_MM
-                reachable = self.drilled[other] or self.on_top[other] == self.on_top[pad]
-                if self.owners[other] < 0 and alike and reachable:
-                    behind = 2 * self.centres[pad] - self.centres[other]
-                    if index in self.owners[self.tree.query_ball_point(behind, _SAME_MM)]:
-                        self.owners[other] = index
-                        frontier.append(other)
+            for other in self.tree.query_ball_point(self.centres[pad], reach_mm):
+                if self.owners[other] < 0 and (
+                    other in vouched or (alike and self._match(pad, other))
+                ):
+                    self.owners[other] = index
+                    frontier.append(other)
+
+    def _is_symmetric(self, index: int, pads: np.ndarray) -> bool:
+        return any((self.twins(index, pads, flip) >= 0).all() for flip in _FLIPS)
+
+    def _match(self, pad: int, other: int) -> bool:
+        same_size = np.abs(self.sizes[other] - self.sizes[pad]).max() < _SAME_MM
+        same_side = self.drilled[pad] or self.on_top[other] == self.on_top[pad]
+        return bool(same_size and same_side and self.drilled[other] == self.drilled[pad])

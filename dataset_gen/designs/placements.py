@@ -15,7 +15,10 @@ from dataset_gen.designs.source import DesignError, DesignFile
 from dataset_gen.designs.tables import Columns, Grid, Table, find_table, grids
 
 Row = dict[str, str]
-_X_HEADINGS = "midx centerx centrex centroidx posx positionx xpos xposition locationx xlocation xloc symx symbolx xcoord xcoordinate x refx"
+_X_HEADINGS = (
+    "midx centerx centrex centroidx posx positionx xpos xposition locationx "
+    "xlocation xloc symx symbolx xcoord xcoordinate  x refx"
+)
 _COLUMNS: Columns = DETAIL_COLUMNS | {
     "x": tuple(_X_HEADINGS.split()),
     "y": tuple(_X_HEADINGS.replace("x", "y").split()),
@@ -105,10 +108,8 @@ def _headless_table(grid: Grid, spaced: bool) -> Table | None:
 def _parts(table: Table, file: DesignFile) -> list[Footprint]:
     rows = []
     for line, cells in table.rows:
-        if (
-            cells[0].startswith("#")
-            or (sum(map(bool, cells)) <= 2
-            and not _has_digits_at(table, cells))
+        if cells[0].startswith("#") or (
+            sum(map(bool, cells)) <= 2 and not _has_digits_at(table, cells)
         ):
             continue  # comments, totals and rulers
         row = table.named(_realigned(table, cells) if table.spaced else cells)
@@ -153,7 +154,7 @@ def _has_digits_at(table: Table, cells: list[str]) -> bool:
 
 
 def _realigned(table: Table, words: list[str]) -> list[str]:
-    """Words as cells: the second column takes up any surplus before the numbers, the last the rest."""
+    """Words as cells: a surplus before the numbers is the second column's, after them the last's."""
     numeric = [table.columns[key] for key in ("x", "y", "rotation") if key in table.columns]
     width = len(table.header)
     for surplus in (0, -1, *range(1, len(words) - max(numeric))):
