@@ -1,5 +1,6 @@
 import json
 import os
+import socket
 import subprocess
 import sys
 
@@ -44,6 +45,10 @@ def test_a_cluster_gives_the_local_results_though_a_worker_is_killed(lab, addres
     assert (out / overlay).read_bytes() == (lab.out / overlay).read_bytes()
 
 
-def test_no_cluster_is_started_unasked(lab):
+def test_without_a_cluster_none_is_started_and_none_is_waited_for(lab):
     save(lab.scans / "a.png", board())
     assert lab.label("--ray", "elsewhere").status == 2
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        result = lab.label("--ray", f"127.0.0.1:{deaf.getsockname()[1]}")
+    assert result.status == 1 and "no Ray cluster answers" in result.err

@@ -88,6 +88,19 @@ def test_after_a_disk_that_fills_at_every_stage(lab, unbroken):
     assert results(lab.out) == unbroken
 
 
+def test_a_share_that_drops_out_during_a_job_loses_nothing_and_sets_nothing_aside(lab, unbroken):
+    lab.label("--pixel-size", 0.1)
+    lab.diary.write_text("")
+    job = start(lab)
+    wait_until(lab.diary.read_text)
+    away = lab.scans.rename(lab.scans.with_name("away"))
+    assert "No such file" in job.communicate()[1]
+    assert len(lab.names) == COUNT
+    away.rename(lab.scans)
+    lab.label()
+    assert results(lab.out) == unbroken
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_a_hung_worker_ends_with_a_killed_job(lab):
     save(lab.scans / "a.png", board(width=HANGS))

@@ -201,11 +201,11 @@ def test_equal_names_stay_apart_in_one_run_and_across_runs(lab):
 
 
 def test_outputs_are_never_taken_for_inputs(lab):
-    save(lab.scans / "a.png", board())
-    for out in (lab.scans / "first", lab.scans, lab.scans):
+    save(lab.scans / "lot/a.png", board())
+    for out in (lab.scans / "first", lab.scans / "lot", lab.scans, lab.scans):
         lab.out = out
         lab.label()
-        assert lab.names == ["a.png"]
+        assert lab.names == ["lot/a.png"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse some of these names")

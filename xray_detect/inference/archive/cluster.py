@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -18,6 +19,8 @@ try:
     import ray
 except ImportError as error:
     raise InputError("--ray needs Ray: pip install 'xray-detect[ray]'") from error
+
+_CONNECT_WAIT_S = 10
 
 
 class ActorWorker:
@@ -46,13 +49,18 @@ def cluster_workers(
 ) -> Iterator[tuple[Callable[[], Worker], int]]:
     """How to start a worker, and how many to run: one for each core of the cluster."""
     # Given anything else, Ray would start a cluster, and that asks the cloud's metadata services.
-    if not re.fullmatch(r"auto|[^/]+:\d+", address):
+    if not re.fullmatch(r"auto|[^/]+:\d{1,5}", address):
         raise UsageError(f"--ray {address}: give the HOST:PORT of a running cluster, or auto")
     connected_before = ray.is_initialized()
     try:
         if not connected_before:
+            if address != "auto":  # Ray itself would go on trying for many minutes
+                host, _, port = address.rpartition(":")
+                socket.create_connection((host.strip("[]"), int(port)), _CONNECT_WAIT_S).close()
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-    except ConnectionError as error:
+    except RuntimeError as error:  # such as another version of Ray or Python
+        raise InputError(f"the Ray cluster at {address} cannot be joined: {error}") from error
+    except OSError as error:
         raise InputError(f"no Ray cluster answers at {address}; see `ray start`") from error
     try:
         # More actors than cores would wait for ever, each with a task in hand.

@@ -146,7 +146,7 @@ def _plan(
 
     if job.design and not job.design.exists():
         raise InputError(f"{job.design}: no such design")
-    own_folders = [job.out, job.out / OVERLAYS_FOLDER]
+    own_folders = [job.out / OVERLAYS_FOLDER]  # the rest of the output folder may hold scans
     sources = list_sources(
         job.inputs, own_folders, on_error, job.design, job.pixel_size_mm, job.manifest
     )
