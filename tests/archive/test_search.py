@@ -60,6 +60,15 @@ def test_a_manifest_alone_names_the_inputs_and_new_cells_need_no_inference(archi
     assert "'=cmd" in (archive.out / "parts.csv").read_text(encoding="utf-8")
 
 
+def test_a_manifest_may_name_scans_from_the_folder_given_but_must_name_some(archive, tmp_path):
+    (tmp_path / "lots.csv").write_text("image,lot\nb.png,7\n")
+    assert archive.label("--manifest", tmp_path / "lots.csv").status == 0
+    assert archive.coco["images"][1]["lot"] == "7"
+    (tmp_path / "lots.csv").write_text("image,lot\nother.png,7\n")
+    result = archive.label("--manifest", tmp_path / "lots.csv")
+    assert result.status == 1 and "lists none of the images" in result.err
+
+
 def test_a_run_without_the_manifest_keeps_its_cells(archive):
     archive.label()
     assert [image["lot"] for image in archive.coco["images"]] == ["2419", "2419", "2420"]

@@ -11,6 +11,7 @@ from dataset_gen.overlay import OVERLAYS_FOLDER, overlay_path
 from xray_detect.inference.archive.exports import FAILURES_NAME
 from xray_detect.inference.archive.index import Query, open_index
 from xray_detect.inference.archive.job import Job, Summary, model_at, rehearse_job, run_job
+from xray_detect.inference.engine import ENGINES
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -52,7 +53,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
 
     add = parser.add_argument_group("hardware").add_argument
-    add("--engine", choices=("auto", "openvino", "torch"), default="auto", help="runs the network")
+    add("--engine", choices=ENGINES, default="auto", help="runs the network")
     add("--workers", type=int, metavar="N", help="processes (default: one for each core)")
     add("--ray", dest="ray_address", metavar="ADDRESS", help="a Ray cluster: HOST:PORT, or auto")
 

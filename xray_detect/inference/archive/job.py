@@ -2,6 +2,7 @@
 
 import errno
 import itertools
+import shutil
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -23,10 +24,13 @@ from xray_detect.inference.archive.processes import local_workers
 from xray_detect.inference.archive.progress import Progress
 from xray_detect.inference.archive.sources import list_sources
 from xray_detect.inference.archive.store import Store
+from xray_detect.inference.labeller import Labeller
 from xray_detect.inference.labelling import SCORE_FLOOR
+from xray_detect.models.card import read_card
 
 _COMMIT_PERIOD_S = 0.5  # each commit waits for the disk
 _LARGEST_PIXEL_MM = 1.0
+_TORCH_WORKERS = 4  # each holds its own torch, and on a GPU its own CUDA context
 
 
 @dataclass(frozen=True)
@@ -73,12 +77,14 @@ class Summary:
 
 def model_at(path: Path | None = None, engine: str = "auto") -> Model:
     """A saved model, by default the shipped one."""
-    from xray_detect.inference.labeller import Labeller
-    from xray_detect.inference.model_card import read_card
-
     card = read_card(path)
     build = partial(Labeller, path and path.resolve(), engine)
-    return Model(build, card.fingerprint, card.categories, card.min_score)
+    # The reference engine is asked for to compare with, so it must not reuse the other's results.
+    fingerprint = card.fingerprint + ("-torch" if engine == "torch" else "")
+    # Asking torch whether there is a GPU would take seconds.
+    in_torch = engine == "torch" or (engine == "auto" and shutil.which("nvidia-smi"))
+    max_workers = _TORCH_WORKERS if in_torch else None
+    return Model(build, fingerprint, card.categories, card.min_score, max_workers)
 
 
 def run_job(job: Job, model: Model, log: TextIO | None = None) -> Summary:
