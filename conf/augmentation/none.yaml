@@ -1,0 +1,3 @@
+flips: false
+zoom: 1.0
+pixels: {}

@@ -1,0 +1,1 @@
+name: mobilenetv3_large_100.ra_in1k

@@ -1,0 +1,1 @@
+name: mobilenetv4_conv_small.e2400_r224_in1k

@@ -1,0 +1,15 @@
+defaults:
+  - _self_
+  - task: detect
+  - backbone: mobilenetv4
+  - scenario: finetune
+  - data: default
+  - augmentation: default
+  - optimizer: muon
+  - trainer: default
+  - experiment: null
+
+out: runs/${task.name}
+source: imagenet  # where the first weights come from: imagenet, shipped, or a model's path
+seed: 0
+half: false  # store the weights in fp16

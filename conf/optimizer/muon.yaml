@@ -1,0 +1,5 @@
+name: muon  # any name that timm.optim knows
+lr: auto  # 0.002 for new heads, and a fifth of that from a trained model
+weight_decay: 0.02
+warmup_steps: 30
+decay_share: 0.5  # the rate falls linearly to zero over this last share of the steps

@@ -1,0 +1,3 @@
+# Everything transferred and trained.
+name: finetune
+frozen_stages: 0

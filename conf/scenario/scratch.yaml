@@ -1,0 +1,3 @@
+# Random weights: the control.
+name: scratch
+frozen_stages: 0

@@ -1,0 +1,6 @@
+name: detect
+head: compact  # or stock: torchvision's own proposal network and box head
+pyramid_channels: 64
+box_head_width: 256
+tile_px: 320
+batch_size: 8

@@ -1,0 +1,70 @@
+"""Names the parts in a radiograph: the Python call behind `xray-detect label`."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from dataset_gen.detections import Detections
+from dataset_gen.radiograph import Radiograph
+from xray_detect.inference.engine import Engine, open_engine
+from xray_detect.inference.labelling import Labelling
+from xray_detect.inference.preparation import Prepared, prepare
+from xray_detect.inference.tiling import find_parts
+from xray_detect.models.card import ModelCard, read_card
+
+_PHOTOGRAPH_COLOUR_SHARE = 0.2
+_DOUBTFUL_BOARD = 0.5
+_SURE_PARTS_OVERRULE = 12  # so many sure parts make it a board, whatever the survey says
+_SURE_SCORE = 0.85
+
+
+class Labeller:
+    def __init__(
+        self, model: Path | None = None, engine: str = "auto", threads: int | None = None
+    ) -> None:
+        self.card = read_card(model)
+        self._engine = open_engine(model, self.card, engine, threads)
+
+    def label(self, radiograph: Radiograph, min_score: float | None = None) -> Labelling:
+        """The parts that score at least `min_score`, by default the model's best threshold."""
+        labelling = label_with(self._engine, self.card, radiograph)
+        return labelling.above(self.card.min_score if min_score is None else min_score)
+
+
+def label_with(engine: Engine, card: ModelCard, radiograph: Radiograph) -> Labelling:
+    surveyed = card.preprocessing.surveyed
+    if surveyed and radiograph.colour_share > _PHOTOGRAPH_COLOUR_SHARE:
+        return Labelling(Detections.of(), unsuitable_reason="a colour picture, not a radiograph")
+    prepared = prepare(radiograph, card.preprocessing, engine.survey if surveyed else None)
+    parts = detect_prepared(engine, card, prepared)
+    found = prepared.survey
+    if found is None:
+        return Labelling(parts, radiograph.pixel_size_mm, radiograph.pixel_size_source)
+    sure_parts = (parts.scores > _SURE_SCORE).sum()
+    if found.board_likelihood < _DOUBTFUL_BOARD and sure_parts < _SURE_PARTS_OVERRULE:
+        return Labelling(Detections.of(), unsuitable_reason="not a radiograph of a circuit board")
+    return Labelling(
+        parts,
+        radiograph.pixel_size_mm or 1 / found.px_per_mm,
+        radiograph.pixel_size_source if radiograph.pixel_size_mm else "estimate",
+        found.dense_is_bright,
+    )
+
+
+def detect_prepared(engine: Engine, card: ModelCard, prepared: Prepared) -> Detections:
+    """Calibrated detections, in the pixels of the radiograph as it was before it was prepared."""
+    limits = card.preprocessing.largest_part_px, card.preprocessing.reduction
+    parts = find_parts(prepared.pixels, engine.detect, card.class_names, *limits)
+    boxes = parts.boxes_xyxy_px / prepared.box_factors
+    return replace(parts, boxes_xyxy_px=boxes, scores=calibrated(parts.scores, card.calibration))
+
+
+def logit(scores: np.ndarray) -> np.ndarray:
+    scores = scores.clip(1e-6, 1 - 1e-6)
+    return np.log(scores / (1 - scores))
+
+
+def calibrated(scores: np.ndarray, calibration: tuple[float, float]) -> np.ndarray:
+    slope, offset = calibration
+    return 1 / (1 + np.exp(-(slope * logit(scores) + offset)))

@@ -1,0 +1,40 @@
+"""From a radiograph to the pixels that a network sees. Training and labelling both go through here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from dataset_gen.radiograph import Radiograph
+from dataset_gen.window import to_8_bit
+from xray_detect.inference.survey import Survey, survey
+from xray_detect.inference.tiling import resized
+from xray_detect.models.card import Preprocessing
+
+_MAX_ENLARGEMENT = 2.5
+_NOT_WORTH_RESAMPLING = 0.1
+
+
+@dataclass(frozen=True)
+class Prepared:
+    pixels: np.ndarray  # 8 bits, dense material dark, at a working scale
+    box_factors: np.ndarray  # from boxes in the radiograph to boxes in `pixels`
+    survey: Survey | None
+
+
+def prepare(
+    radiograph: Radiograph,
+    preprocessing: Preprocessing,
+    surveyor: Callable[[np.ndarray], np.ndarray] | None,
+) -> Prepared:
+    pixels = to_8_bit(radiograph.pixels)
+    if surveyor is None:
+        return Prepared(pixels, np.ones(4), None)
+    found = survey(pixels, surveyor)
+    px_per_mm = 1 / radiograph.pixel_size_mm if radiograph.pixel_size_mm else found.px_per_mm
+    zoom = min(
+        float(np.clip(px_per_mm, *preprocessing.working_px_per_mm)) / px_per_mm, _MAX_ENLARGEMENT
+    )
+    pixels, factors = resized(pixels, 1 if abs(zoom - 1) < _NOT_WORTH_RESAMPLING else zoom)
+    return Prepared(cv2.bitwise_not(pixels) if found.dense_is_bright else pixels, factors, found)

@@ -1,0 +1,95 @@
+"""Runs a Learner to its last step, with progress, logs, validation and resuming."""
+
+import logging
+import sys
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import pytorch_lightning as pl
+from pytorch_lightning.loggers import CSVLogger
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from dataset_gen.atomic import PARTIAL_SUFFIX
+
+RESUME_NAME = "resume.ckpt"
+_REPORT_EVERY = 50  # steps between lines, where progress goes to a file
+
+
+class _Keeper(pl.Callback):
+    """Saves what a killed run needs, and has the model validated, now and then and at the end."""
+
+    def __init__(
+        self, path: Path, save_every: int, validate_every: int, validate: Callable[[int], None]
+    ) -> None:
+        self._path, self._validate = path, validate
+        self._save_every, self._validate_every = save_every, validate_every
+
+    def on_train_batch_end(self, trainer: pl.Trainer, *_: Any, **__: Any) -> None:
+        step, last = trainer.global_step, trainer.global_step == trainer.max_steps
+        if trainer.is_global_zero and (last or step % self._validate_every == 0):
+            self._validate(step)
+        if last or step % self._save_every == 0:
+            # Lightning moves its file in from the temp folder, which across disks is a copy.
+            unfinished = self._path.with_suffix(PARTIAL_SUFFIX)
+            trainer.save_checkpoint(unfinished, weights_only=False)
+            if trainer.is_global_zero:
+                unfinished.replace(self._path)
+
+
+class _ProgressReport(pl.Callback):
+    def __init__(self) -> None:
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        self._bar = Progress(*columns, console=Console(stderr=True), transient=True)
+        self._losses: list[float] = []
+
+    def on_train_start(self, trainer: pl.Trainer, _: pl.LightningModule) -> None:
+        self._task = self._bar.add_task("", total=trainer.max_steps, completed=trainer.global_step)
+        if trainer.is_global_zero and sys.stderr.isatty():
+            self._bar.start()
+
+    def on_train_batch_end(self, trainer: pl.Trainer, *_: Any, **__: Any) -> None:
+        step = trainer.global_step
+        self._losses = [*self._losses[1 - _REPORT_EVERY :], float(trainer.callback_metrics["loss"])]
+        loss = f"loss {sum(self._losses) / len(self._losses):.3f}"
+        self._bar.update(self._task, completed=step, description=loss)
+        if trainer.is_global_zero and not sys.stderr.isatty() and step % _REPORT_EVERY == 0:
+            print(f"step {step} of {trainer.max_steps}: {loss}", file=sys.stderr)
+
+    def teardown(self, *_: Any, **__: Any) -> None:
+        self._bar.stop()
+
+    on_exception = teardown
+
+
+def fit(
+    learner: pl.LightningModule,
+    out: Path,
+    validate: Callable[[int], None],
+    checkpoint_every: int,
+    validate_every: int,
+    **trainer_options: Any,
+) -> None:
+    """Continues from the run's last checkpoint, if `out` has one."""
+    for name in ("pytorch_lightning", "lightning_fabric"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+    resume = out / RESUME_NAME
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="pytorch_lightning")  # advice on its own options
+        trainer = pl.Trainer(
+            callbacks=[
+                _Keeper(resume, checkpoint_every, validate_every, validate),
+                _ProgressReport(),
+            ],
+            logger=CSVLogger(out, name="logs"),
+            log_every_n_steps=10,
+            gradient_clip_val=5.0,
+            enable_checkpointing=False,
+            enable_progress_bar=False,
+            enable_model_summary=False,
+            use_distributed_sampler=False,
+            **trainer_options,
+        )
+        trainer.fit(learner, ckpt_path=resume if resume.exists() else None, weights_only=True)

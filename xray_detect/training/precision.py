@@ -1,0 +1,28 @@
+"""Which number format a machine trains fastest in."""
+
+import torch
+from torch import Tensor, nn
+
+
+def fastest_precision(accelerator: str) -> str:
+    if accelerator != "cpu" and torch.cuda.is_available():
+        return "bf16-mixed" if torch.cuda.is_bf16_supported(False) else "16-mixed"
+    capabilities = torch.cpu.get_capabilities()
+    has_bf16 = capabilities.get("avx512_bf16") or capabilities.get("amx_bf16")
+    return "bf16-mixed" if has_bf16 else "32-true"
+
+
+class _Fp32OnCpuConv(nn.Conv2d):
+    def forward(self, input: Tensor) -> Tensor:
+        if not torch.is_autocast_enabled("cpu"):
+            return super().forward(input)
+        with torch.autocast("cpu", enabled=False):
+            return super().forward(input.float()).to(input.dtype)
+
+
+def avoid_slow_bf16_kernels(network: nn.Module) -> None:
+    """oneDNN's bf16 gradients of strided or wide depthwise convolutions are up to 50 times slower."""
+    for layer in network.modules():
+        depthwise = type(layer) is nn.Conv2d and layer.groups == layer.in_channels > 1
+        if depthwise and (layer.stride != (1, 1) or layer.kernel_size != (3, 3)):
+            layer.__class__ = _Fp32OnCpuConv

@@ -1,0 +1,64 @@
+"""What the surveyor learns from: patches of boards at every scale and polarity, and of impostors."""
+
+from functools import lru_cache
+
+import numpy as np
+import torch
+from torch.utils.data import Dataset
+
+from dataset_gen.simulate.dice import Dice
+from dataset_gen.simulate.impostors import random_impostor
+from dataset_gen.simulate.stream import BoardPool, random_view
+from dataset_gen.window import to_8_bit
+from xray_detect.inference.tiling import resized
+from xray_detect.models.survey_scale import PATCH_SIDE_PX, scale_bin, standardised
+
+_STEPS_PER_BOARD = 3
+_IMPOSTOR_POOL = 300
+_IMPOSTOR_SHARE = 0.25
+
+
+class SurveyBatches(Dataset):
+    """Item n is the batch of step n: patches, and for each its scale bin, polarity and kind."""
+
+    def __init__(self, batch_size: int, seed: int) -> None:
+        self._batch_size, self._seed = batch_size, seed
+        self._boards = BoardPool((seed, 1000), size=100)
+
+    def __getitem__(self, step: int) -> tuple[torch.Tensor, torch.Tensor]:
+        dice = Dice(f"{self._seed} survey {step}")
+        patches, answers = [], []
+        for _ in range(self._batch_size):
+            is_board = not dice.chance(_IMPOSTOR_SHARE)
+            patch, px_per_mm = self._board(step, dice) if is_board else self._impostor(step, dice)
+            bright = dice.chance(0.5)
+            patches.append(255 - patch if bright else patch)
+            answers.append((scale_bin(px_per_mm), bright, is_board))
+        return torch.from_numpy(standardised(np.stack(patches))), torch.tensor(answers)
+
+    def _board(self, step: int, dice: Dice) -> tuple[np.ndarray, float]:
+        projection = self._boards.draw(step // _STEPS_PER_BOARD + 3, dice)
+        px_per_mm = dice.log_uniform(2, 128)
+        # Pictures get resized after they are taken, which changes the grain but not the board.
+        taken_px = int(PATCH_SIDE_PX * dice.weighted({1: 4, 2: 1, dice.uniform(0.4, 1.5): 2}))
+        taken_px_per_mm = px_per_mm * taken_px / PATCH_SIDE_PX
+        for _ in range(3):  # a survey looks at busy patches only
+            pixels = random_view(projection, (taken_px, taken_px), taken_px_per_mm, dice).pixels
+            if pixels[::4, ::4].std() > 8:
+                break
+        return _as_patch(pixels), px_per_mm
+
+    def _impostor(self, step: int, dice: Dice) -> tuple[np.ndarray, float]:
+        picture = _impostor(self._seed, dice.randint(max(0, step - _IMPOSTOR_POOL), step + 3) // 2)
+        side = int(dice.log_uniform(64, len(picture)))
+        x, y = (dice.randint(0, len(picture) - side) for _ in "xy")
+        return _as_patch(np.rot90(picture[y : y + side, x : x + side], dice.randrange(4))), 2
+
+
+@lru_cache(maxsize=_IMPOSTOR_POOL)
+def _impostor(seed: int, number: int) -> np.ndarray:
+    return to_8_bit(random_impostor(Dice(f"{seed} impostor {number}")))
+
+
+def _as_patch(pixels: np.ndarray) -> np.ndarray:
+    return resized(np.ascontiguousarray(pixels), PATCH_SIDE_PX / len(pixels))[0]

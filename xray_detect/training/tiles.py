@@ -1,0 +1,86 @@
+"""Training tiles, as a function of the step alone, so that a resumed run sees what it would have."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch.utils.data import Dataset
+
+from dataset_gen.detections import Detections
+from dataset_gen.simulate.dice import Dice
+from dataset_gen.simulate.stream import BoardPool, close_up, random_view
+from dataset_gen.window import to_8_bit
+from xray_detect.inference.tiling import padded
+from xray_detect.models.detector_loss import Target
+
+Tile = tuple[np.ndarray, Detections]
+_SMALLEST_PART_PX = 7.5
+_TILES_PER_BOARD = 20
+
+
+class TileSource(Protocol):
+    def tile(self, lane: int, position: int, side_px: int, dice: Dice) -> Tile:
+        """At most `side_px` square. Each loader process reads one lane, in rising position."""
+
+
+@dataclass
+class SimulatedTiles:
+    """Fresh procedural boards at the working scales and, less often, as the reduced pass sees them."""
+
+    seed: int
+    _pools: dict[int, BoardPool] = field(default_factory=dict)
+
+    def tile(self, lane: int, position: int, side_px: int, dice: Dice) -> Tile:
+        pool = self._pools.setdefault(lane, BoardPool((self.seed, lane)))
+        projection = pool.draw(position // _TILES_PER_BOARD + 3, dice)
+        kind = dice.weighted({"working": 81, "reduced": 13, "close-up": 6})
+        if kind == "close-up":
+            size = (int(side_px * dice.uniform(0.5, 1)), int(side_px * dice.uniform(0.45, 1)))
+            picture = close_up(projection, size, dice)
+        else:
+            width, height = (side_px - dice.randrange(32) * dice.chance(0.15) for _ in "xy")
+            px_per_mm = dice.log_uniform(*((8, 24) if kind == "working" else (3.3, 8)))
+            picture = random_view(projection, (width, height), px_per_mm, dice)
+        pixels = to_8_bit(picture.pixels) if dice.chance(0.5) else picture.pixels
+        return pixels, picture.parts
+
+
+class TileBatches(Dataset):
+    """Item n is the batch of step n, drawn from weighted sources."""
+
+    def __init__(
+        self,
+        sources: Sequence[tuple[TileSource, float]],
+        class_names: Sequence[str],
+        batch_size: int,
+        side_px: int,
+        seed: int,
+        lanes: int,
+    ) -> None:
+        self._sources, self._weights = zip(*sources)
+        self._labels = {name: label for label, name in enumerate(class_names)}
+        self._batch_size, self._side_px, self._seed, self._lanes = batch_size, side_px, seed, lanes
+
+    def __getitem__(self, step: int) -> tuple[torch.Tensor, list[Target]]:
+        dice = Dice(f"{self._seed} {step}")
+        turn, lane = divmod(step, self._lanes)
+        tiles = [
+            source.tile(lane, turn * self._batch_size + slot, self._side_px, dice)
+            for slot, source in enumerate(
+                dice.choices(self._sources, self._weights, k=self._batch_size)
+            )
+        ]
+        images = np.stack([padded(pixels, self._side_px) for pixels, _ in tiles])
+        return torch.from_numpy(images[:, None]), [self._target(parts) for _, parts in tiles]
+
+    def _target(self, parts: Detections) -> Target:
+        sizes = parts.boxes_xyxy_px[:, 2:] - parts.boxes_xyxy_px[:, :2]
+        too_small = (sizes.max(axis=1) < _SMALLEST_PART_PX) | (sizes.min(axis=1) < 1)
+        parts = replace(parts, ignored=parts.ignored | too_small)
+        return Target(
+            torch.tensor(parts.boxes_xyxy_px, dtype=torch.float32),
+            torch.tensor([self._labels[name] for name in parts.class_names], dtype=torch.long),
+            torch.tensor(parts.ignored),
+        )
