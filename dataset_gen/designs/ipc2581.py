@@ -3,6 +3,7 @@
 import math
 import re
 from collections import defaultdict
+from collections.abc import Hashable
 from dataclasses import replace
 from xml.etree.ElementTree import Element
 
@@ -17,7 +18,7 @@ from dataset_gen.designs.lands import hole_of_area, y_down
 from dataset_gen.designs.package_fit import Package, adopt_mounting_pads, place
 from dataset_gen.designs.source import DesignError, DesignFile
 from dataset_gen.designs.xml_tree import number, pair, parse
-from dataset_gen.geometry import as_polygon, transform
+from dataset_gen.geometry import Point, as_polygon, transform
 
 _COPPER = ("CONDUCTOR", "PLANE", "SIGNAL", "MIXED", "CONDFILM", "CONDFOIL")
 _SIDES: dict[str | None, Side] = {"TOP": "top", "BOTTOM": "bottom"}
@@ -39,6 +40,16 @@ class _Reader:
         self.shapes = Shapes(root, self.mm)
         self.layers = {layer.get("name"): layer for layer in root.iterfind("Ecad/CadData/Layer")}
         self.padstacks = {stack.get("name"): stack for stack in step.iterfind("PadStackDef")}
+        self.listed = {
+            entry.get("name"): (item, entry)
+            for item in root.iterfind("Bom/BomItem")
+            for entry in item.iterfind("RefDes")
+        }
+        self.nets = {
+            (pin.get("componentRef"), pin.get("pin")): net.get("name", "")
+            for net in step.iterfind("LogicalNet")
+            for pin in net
+        }
         self.from_kicad = any(
             "KiCad" in r.get("software", "") for r in root.iterfind("HistoryRecord")
         )
@@ -48,7 +59,7 @@ class _Reader:
             as_polygon(transform(y_down(), path(ring, self.mm)))
             for ring in step.iterfind("Profile/*")
         ]
-        owned = defaultdict(list)
+        owned: dict[Hashable, list[Pad]] = defaultdict(list)
         for land in self._join_layers():
             owned[land.owner].append(land.pad)
         self._add_components(owned)
@@ -121,55 +132,63 @@ class _Reader:
         area = as_area(self.shapes.pieces(item if outline is None else outline))
         return hole_of_area(curves.transformed(area, y_down() @ self.shapes.frame(item)), plated)
 
-    def _add_components(self, owned: dict) -> None:
+    def _add_components(self, owned: dict[Hashable, list[Pad]]) -> None:
+        """Takes each component's pads out of `owned`."""
         packages = {item.get("name"): self._package(item) for item in self.step.iterfind("Package")}
-        listed = {
-            entry.get("name"): (item, entry)
-            for item in self.root.iterfind("Bom/BomItem")
-            for entry in item.iterfind("RefDes")
-        }
-        nets = {
-            (pin.get("componentRef"), pin.get("pin")): net.get("name", "")
-            for net in self.step.iterfind("LogicalNet")
-            for pin in net
-        }
+        drawn_sides = {pad.side for ref, pads in owned.items() if ref for pad in pads}
         namesakes = defaultdict(list)
         for component in self.step.iterfind("Component"):
             namesakes[component.get("refDes", "")].append(component)
         for ref, components in namesakes.items():
-            item, entry = listed.get(ref, (Element(""), Element("")))
             origins = [tuple(self.shapes.frame(c)[:2, 2].tolist()) for c in components]
             pads = defaultdict(list)
             for pad in owned.pop(ref, []):
-                pads[np.argmin([math.dist(at, (pad.x_mm, -pad.y_mm)) for at in origins])].append(
-                    pad
-                )
+                distances = [math.dist(origin, (pad.x_mm, -pad.y_mm)) for origin in origins]
+                pads[int(np.argmin(distances))].append(pad)
             for index, component in enumerate(components):
-                package = packages.get(component.get("packageRef")) or Package(
-                    component.get("packageRef", "")
-                )
-                xform = next(component.iterfind("Xform"), Element(""))
                 layer = self.layers.get(component.get("layerRef"), Element(""))
-                side = _SIDES.get(
-                    layer.get("side"), "bottom" if xform.get("mirror") == "true" else "top"
-                )
-                part = Footprint(self._plain(ref), package.name, 0, 0, side=side, pads=pads[index])
-                part.value = _value(component, item) or component.get("part", "")
-                part.fitted = entry.get("populate") != "false"
-                part.pads_unknown = component.get("packageRef") not in packages
-                place(part, package, y_down(), origins[index], number(xform, "rotation", 0))
-                part.pads = [
-                    replace(p, name=self._plain(p.name), net=p.net or nets.get((ref, p.name), ""))
-                    for p in part.pads
-                ]
-                self.draft.footprints.append(part)
+                side = _SIDES.get(layer.get("side"))
+                if pads[index] or side not in drawn_sides:  # else it is etched into an inner layer
+                    package = packages.get(component.get("packageRef"))
+                    self._add_part(component, package, origins[index], side, pads[index])
+
+    def _add_part(
+        self,
+        component: Element,
+        package: Package | None,
+        origin: Point,
+        side: Side | None,
+        pads: list[Pad],
+    ) -> None:
+        ref = component.get("refDes", "")
+        item, entry = self.listed.get(ref, (Element(""), Element("")))
+        xform = next(component.iterfind("Xform"), Element(""))
+        part = Footprint(
+            ref=self._plain(ref),
+            name=self._plain(component.get("packageRef", "")),
+            x_mm=origin[0],
+            y_mm=-origin[1],
+            side=side or ("bottom" if xform.get("mirror") == "true" else "top"),
+            value=_value(component, item) or component.get("part", ""),
+            fitted=entry.get("populate") != "false",
+            pads=pads,
+            pads_unknown=package is None,
+        )
+        place(part, package or Package(), number(xform, "rotation", 0))
+        part.pads = [
+            replace(
+                pad, name=self._plain(pad.name), net=pad.net or self.nets.get((ref, pad.name), "")
+            )
+            for pad in part.pads
+        ]
+        self.draft.footprints.append(part)
 
     def _plain(self, name: str) -> str:
         """KiCad numbers any name that the file has used before, as C1 when a ball is called so."""
         return re.sub(r"_\d+$", "", name) if self.from_kicad else name
 
     def _package(self, item: Element) -> Package:
-        package = Package(self._plain(item.get("name", "")))
+        package = Package()
         for pin in item.iterfind("Pin"):
             if pad := self.shapes.pad(pin, np.eye(3)):
                 drill = min(pad.width_mm, pad.height_mm) * 0.6  # a package does not state it

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from dataset_gen.board import Hole, Pad, Side
+from dataset_gen.board import ROUNDRECT_RADIUS_SHARE, Hole, Pad, Side
 from dataset_gen.designs import curves
 from dataset_gen.designs.kicad_graphics import KINDS, read_graphic
 from dataset_gen.designs.lands import drilled, rounded_shape, with_paste
@@ -66,10 +66,11 @@ def _hole(kind: str, item: dict[str, Node], x: float, y: float, rotation: float)
 
 
 def _shaped(pad: Pad, shape: str, item: dict[str, Node]) -> Pad:
+    radius_share = float(item.get("roundrect_rratio", [ROUNDRECT_RADIUS_SHARE])[0])
     if shape in ("circle", "oval"):
         pad = replace(pad, shape="oval")
     elif shape == "roundrect":
-        pad = replace(pad, shape=rounded_shape(float(item.get("roundrect_rratio", [0.25])[0])))
+        pad = replace(pad, shape=rounded_shape(radius_share))
     offset = point(fields(item.get("drill", [])).get("offset", [0, 0]))
     if shape == "custom":
         local = _custom_outline(pad, item)
@@ -79,6 +80,9 @@ def _shaped(pad: Pad, shape: str, item: dict[str, Node]) -> Pad:
         w, h = pad.width_mm / 2, pad.height_mm / 2
         dx, dy = (delta / 2 for delta in point(item.get("rect_delta", [0, 0])))
         local = ((-w - dy, h + dx), (w + dy, h - dx), (w - dy, -h + dx), (-w + dy, -h - dx))
+    elif shape == "roundrect" and pad.rotation_deg % 90 and radius_share != ROUNDRECT_RADIUS_SHARE:
+        radius = radius_share * min(pad.width_mm, pad.height_mm)  # its corners decide its box
+        local = curves.single_ring(curves.rounded_area(pad.width_mm, pad.height_mm, radius))
     elif any(offset):
         local = _at_origin(pad)
     else:

@@ -11,7 +11,7 @@ from dataset_gen.board import Hole, Side
 from dataset_gen.designs import curves
 from dataset_gen.designs.artwork import Artwork, Land, join_layers
 from dataset_gen.designs.draft import Draft
-from dataset_gen.designs.lands import MM_PER_INCH, hole_like, pad_of_area, slot, y_down
+from dataset_gen.designs.lands import MM_PER_INCH, hole_like, pad_of_area, slot
 from dataset_gen.designs.odbpp_features import FeatureReader, mm_per_unit
 from dataset_gen.designs.odbpp_parts import Subnet, read_components, read_netlist
 from dataset_gen.designs.package_fit import Package, place
@@ -123,7 +123,7 @@ class _Reader:
                 self.draft.loose_pads.append(land.pad)
         packages = self.netlist.packages
         for entry in placed.values():
-            package = packages[entry.package] if packages else Package("")
+            package = packages[entry.package] if packages else Package()
             entry.part.name, entry.part.pads_unknown = package.name, not packages
-            place(entry.part, package, y_down(), entry.origin_mm, entry.rotation_deg)
+            place(entry.part, package, entry.rotation_deg)
             self.draft.footprints.append(entry.part)

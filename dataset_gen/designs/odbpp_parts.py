@@ -33,7 +33,6 @@ class Netlist:
 class Placed:
     part: Footprint
     package: int
-    origin_mm: Point  # y up
     rotation_deg: float  # counter-clockwise
     pin_names: dict[int, str] = field(default_factory=dict)
 
@@ -80,10 +79,10 @@ def read_components(text: str, side: Side, default_mm: float) -> list[Placed]:
     unloaded = re.search(r"(?m)^@(\d+) \.no_pop", text)
     for words, attributes in records(text):
         if words[0] == "CMP":
-            part = Footprint(words[6], "", 0, 0, side=side, value=" ".join(words[7:]))
+            x, y = float(words[2]) * mm, -float(words[3]) * mm
+            part = Footprint(words[6], "", x, y, side=side, value=" ".join(words[7:]))
             part.fitted = not (unloaded and unloaded[1] in attributes.split(","))
-            origin = (float(words[2]) * mm, float(words[3]) * mm)
-            placed.append(Placed(part, int(words[1]), origin, -float(words[4])))
+            placed.append(Placed(part, int(words[1]), -float(words[4])))
         elif words[0] == "TOP":
             placed[-1].pin_names[int(words[1])] = " ".join(words[8:])
         elif words[0] == "PRP" and placed:

@@ -9,33 +9,33 @@ import shapely
 from dataset_gen.board import Pad
 from dataset_gen.designs.curves import filled_area
 from dataset_gen.designs.draft import Footprint
-from dataset_gen.designs.lands import frame_y_up, heading_deg, moved
-from dataset_gen.geometry import Point, transform
+from dataset_gen.designs.lands import frame_y_up, heading_deg, moved, y_down
+from dataset_gen.geometry import transform
 
 
 @dataclass
 class Package:
-    """In the file's own unit, with y up."""
+    """In mm, with y up."""
 
-    name: str
+    name: str = ""
     pins: list[Pad] = field(default_factory=list)
     assembly: list[np.ndarray] = field(default_factory=list)
     silkscreen: list[np.ndarray] = field(default_factory=list)
 
 
-def place(
-    part: Footprint, package: Package, to_board: np.ndarray, origin: Point, rotation_deg: float
-) -> None:
-    """Gives a part its position, outline and, if the copper layers had none for it, its pads.
+def place(part: Footprint, package: Package, rotation_deg: float) -> None:
+    """Gives a part its angle, outline and, if the copper layers had none for it, its pads.
 
     Exporters disagree on how a part is turned over, so the way that fits the real pads is taken;
     without pads, that of the specifications: turn counter-clockwise, then mirror x.
     """
     bottom = part.side == "bottom"
     turns = [rotation_deg, rotation_deg + 180, -rotation_deg, 180 - rotation_deg]
-    frames = [to_board @ frame_y_up(*origin, turn, bottom) for turn in turns[: 4 if bottom else 1]]
+    frames = [
+        y_down() @ frame_y_up(part.x_mm, -part.y_mm, turn, bottom)
+        for turn in turns[: 4 if bottom else 1]
+    ]
     frame = min(frames, key=lambda frame: _misfit_mm(package.pins, part.pads, frame))
-    part.x_mm, part.y_mm = frame[:2, 2].tolist()
     part.rotation_deg = heading_deg(frame)
     part.assembly_mm = [transform(frame, stroke) for stroke in package.assembly]
     part.silkscreen_mm = [transform(frame, stroke) for stroke in package.silkscreen]

@@ -154,7 +154,7 @@ def _has_digits_at(table: Table, cells: list[str]) -> bool:
 
 
 def _realigned(table: Table, words: list[str]) -> list[str]:
-    """Words as cells: a surplus before the numbers is the second column's, after them the last's."""
+    """Words as cells. A surplus before the numbers is the second column's, after it the last's."""
     numeric = [table.columns[key] for key in ("x", "y", "rotation") if key in table.columns]
     width = len(table.header)
     for surplus in (0, -1, *range(1, len(words) - max(numeric))):
