@@ -92,7 +92,7 @@ def join_layers(
     drilled_at = shapely.STRtree([shapely.Point(hole.x_mm, hole.y_mm) for hole in holes])
     plane = _plane(draft, holes)
     for layer, artwork in sorted(copper.items()):
-        draft.tracks += [Track(layer, *stroke) for stroke in artwork.strokes if stroke[1] > 0]
+        draft.tracks += _tracks(layer, artwork)
         draft.zones += [Zone(layer, curves.rings(a), net) for a, net in artwork.areas(plane)]
         if layer in outer:
             lands += _on_side(artwork.lands, outer[layer], paste.get(outer[layer]))
@@ -105,6 +105,17 @@ def join_layers(
                 if i not in ringed
             ]
     return _drill(draft, lands, list(dict.fromkeys(holes)))
+
+
+def _tracks(layer: int, artwork: Artwork) -> list[Track]:
+    """Strokes that continue one another are one track."""
+    chains: list[tuple[list[Point], float, str]] = []
+    for points, width_mm, net in artwork.strokes:
+        if chains and (chains[-1][0][-1], *chains[-1][1:]) == (points[0], width_mm, net):
+            chains[-1][0].extend(points[1:])
+        elif width_mm > 0:
+            chains.append((list(points), width_mm, net))
+    return [Track(layer, tuple(points), width_mm, net) for points, width_mm, net in chains]
 
 
 def _plane(draft: Draft, holes: Sequence[Hole]) -> BaseGeometry:

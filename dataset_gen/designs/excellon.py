@@ -17,6 +17,7 @@ from dataset_gen.designs.source import DesignError, DesignFile
 
 _DIGITS = ((2, 4), (3, 3), (2, 5), (2, 3), (3, 2), (4, 4), (4, 3), (3, 4), (3, 5), (4, 2), (2, 6))
 _ON_LAND_MM = 0.05
+_MAX_REPEATED_HOLES = 100_000
 _CANNED_SLOT = re.compile(r"^([XY][-+.\dY]*)G85([XY][-+.\dY]*)", re.MULTILINE)
 
 
@@ -70,6 +71,10 @@ def _read(file: DesignFile, settings: FileSettings) -> list[Hole]:
     # gerbonara 1.5 knows slots only as routed moves.
     text = _CANNED_SLOT.sub(r"G00\1\nM15\nG01\2\nM16\nG05", file.utf8())
     text = re.sub(r"^FMAT,1", "", text, flags=re.MULTILINE)
+    if sum(map(int, re.findall(r"(?m)^[ \t]*R(\d+)", text))) > _MAX_REPEATED_HOLES:
+        raise DesignError(
+            f"{file.path.name} repeats over the limit of {_MAX_REPEATED_HOLES:,} holes"
+        )
     with warnings.catch_warnings(action="ignore"):
         drills = ExcellonFile.from_string(text, replace(settings), file.path.name).objects
     unplated_file = re.search(r"npth|non.?plated|unplated", file.path.name.lower())

@@ -13,7 +13,7 @@ from dataset_gen.designs.excellon import read_holes
 from dataset_gen.designs.gerber_layers import Role, role_of
 from dataset_gen.designs.lands import hole_like, slot
 from dataset_gen.designs.pad_owners import by_geometry, by_reference, line_up
-from dataset_gen.designs.source import DesignError, DesignFile
+from dataset_gen.designs.source import DesignError, DesignFile, check_total_size
 
 Layers = list[tuple[Role, DesignFile]]
 
@@ -24,6 +24,7 @@ def read(
     jobs: Sequence[DesignFile],
     placements: list[Footprint],
 ) -> Draft:
+    check_total_size([*gerbers, *drills])
     layers = [(role_of(file), file) for file in gerbers]
     draft = Draft()
     specs = json.loads(jobs[0].utf8()).get("GeneralSpecs", {}) if jobs else {}

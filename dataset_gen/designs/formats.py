@@ -19,6 +19,7 @@ from dataset_gen.designs.source import (
     files_at,
     is_archive,
     is_workbook,
+    too_deep,
     unpack,
 )
 from dataset_gen.errors import InputError
@@ -55,10 +56,12 @@ _CLOSED_FORMATS = {
     ".sch": "a schematic. Give the board file",
 }
 _ARCHIVE_LEVELS = 3  # a zip of a folder with a tgz in it
+_LARGEST_TABLE_BYTES = 10**8
 _LARGEST_SIDE_MM = 10_000
 _DAMAGE = (
     ValueError, LookupError, TypeError, AttributeError, ArithmeticError, SyntaxError, EOFError,
-    NotImplementedError, ShapelyError, zipfile.BadZipFile, tarfile.TarError, zlib.error,
+    NotImplementedError, AssertionError,
+    ShapelyError, zipfile.BadZipFile, tarfile.TarError, zlib.error,
 )  # fmt: skip
 
 Kinds = dict[str, list[DesignFile]]
@@ -75,7 +78,9 @@ def read(path: Path, bom: Path | None) -> Board:
                 _add_bom(draft, bom)
             return _checked(draft.board(re.sub(r"(\.\w+\.gz|\.\w+)$", "", path.resolve().name)))
     except (DesignError, OSError) as error:
-        raise InputError(f"{path}: {error}") from error
+        raise InputError(f"{path}: {str(error).removeprefix(path.name + ', ')}") from error
+    except RecursionError as error:
+        raise InputError(f"{path}: {too_deep()}") from error
     except _DAMAGE as error:
         # Readers take a file's structure on trust; this is where a broken one surfaces.
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
@@ -121,12 +126,14 @@ def _kind(file: DesignFile, alone: bool) -> str:
             return kind
     if alone and suffix in _CLOSED_FORMATS:
         raise DesignError(f"it is {_CLOSED_FORMATS[suffix]}")
-    return "table" if alone or suffix in _TABLE_SUFFIXES or is_workbook(file) else "other"
+    may_be_table = alone or suffix in _TABLE_SUFFIXES or is_workbook(file)
+    return "table" if may_be_table and file.size_bytes < _LARGEST_TABLE_BYTES else "other"
 
 
 def _read_fabrication(kinds: Kinds, find_bom: bool) -> Draft:
     from dataset_gen.designs.bom import apply_bom, read_bom
-    from dataset_gen.designs.placements import merge_tables, read_placements, unmirror_bottom
+    from dataset_gen.designs.placement_sides import merge_tables, unmirror_bottom
+    from dataset_gen.designs.placements import read_placements
 
     tables, boms = [], []
     for file in kinds["table"]:

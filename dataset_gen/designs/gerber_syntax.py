@@ -1,9 +1,8 @@
 """gerbonara's Gerber parser, with what version 1.5 lacks for reading parts."""
 
 import re
-import warnings
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, ClassVar
 
 from gerbonara import GerberFile
 from gerbonara.rs274x import GerberParser
@@ -22,17 +21,26 @@ def parse(file: DesignFile) -> GerberFile:
     if not re.search(r"M0?[02]\*", text[-4096:]):
         raise DesignError(f"{file.path.name} is cut off before its end mark M02. Export it again")
     gerber = GerberFile()
-    with warnings.catch_warnings(action="ignore"):  # about legacy syntax that reads well
-        _Parser(gerber).parse(text, filename=file.path.name)
+    _Parser(gerber).parse(text, filename=file.path.name)
     return gerber
 
 
 class _Parser(GerberParser):
+    STATEMENT_REGEXES: ClassVar = {  # a macro's name may be a single letter
+        name: pattern.replace(GerberParser.NAME, r"[a-zA-Z_$.][\w$.+\-]*")
+        for name, pattern in GerberParser.STATEMENT_REGEXES.items()
+    }
+
     def __init__(self, target: GerberFile) -> None:
         super().__init__(target)
         self.generator_hints.append("siemens")  # lets coordinates repeat the last operation
         self.block_start = 0
         self.block_steps: list[tuple[float, float]] = []
+
+    def warn(self, msg: str, kls: type = SyntaxWarning) -> None:
+        """Legacy syntax reads well, but an unreadable coordinate is lost copper."""
+        if msg.startswith("Unknown statement") and self.line.startswith(("X", "Y")):
+            raise SyntaxError(f"{self.filename}:{self.lineno}: {msg.partition(',')[0]}")
 
     def _split_commands(self, data: str) -> Iterator[str]:
         for match in _COMMAND.finditer(data):

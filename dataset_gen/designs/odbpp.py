@@ -15,7 +15,7 @@ from dataset_gen.designs.lands import MM_PER_INCH, hole_like, pad_of_area, slot
 from dataset_gen.designs.odbpp_features import FeatureReader, mm_per_unit
 from dataset_gen.designs.odbpp_parts import Subnet, read_components, read_netlist
 from dataset_gen.designs.package_fit import Package, place
-from dataset_gen.designs.source import BoundedBuffer, DesignError, DesignFile
+from dataset_gen.designs.source import BoundedBuffer, DesignError, DesignFile, check_total_size
 from dataset_gen.geometry import as_polygon
 
 _COPPER = ("signal", "power_ground", "mixed")
@@ -26,6 +26,7 @@ _UNPLATED = ".drill=1"
 def read(matrix: DesignFile, files: Sequence[DesignFile]) -> Draft:
     root = matrix.path.parent.parent
     below = [file for file in files if file.path.is_relative_to(root)]
+    check_total_size(below)
     return _Reader({f.path.relative_to(root).as_posix().lower(): f for f in below}).draft
 
 

@@ -1,7 +1,7 @@
 """Placement (pick-and-place) tables of KiCad, Altium, Allegro, Eagle, EasyEDA and JLC."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
 from dataclasses import replace
 
 import numpy as np
@@ -25,13 +25,24 @@ _COLUMNS: Columns = DETAIL_COLUMNS | {
     "pad_x": ("padx",),
     "pad_y": ("pady",),
     "pins": ("pins",),
-    "rotation": ("rotation", "rot", "angle", "orientation", "orient", "symrotate", "rotate", "r"),
+    "rotation": (
+        "rotation",
+        "rot",
+        "angle",
+        "orientation",
+        "orient",
+        "symrotate",
+        "rotate",
+        "theta",
+        "r",
+    ),
     "side": ("side", "layer", "tb", "boardside", "topbottom"),
     "mirror": ("mirror", "symmirror", "mirrored"),
 }
 _LENGTHS = ("x", "y", "pad_x", "pad_y")
 _TOP = re.compile(r"t|f|1|(top|front)([ _]?(layer|side))?|f\.cu|component|primary")
 _BOTTOM = re.compile(r"b|2|(bot|bottom|back)([ _]?(layer|side))?|b\.cu|copper|solder|secondary")
+_SUMMARY = re.compile(r"(?i)(sub|grand )?totals?:?|sum:?")
 _STATED_UNIT = re.compile(r"(?i)units?(?: used)?\s*[=:]?\s*([a-zµ]+)")
 # The usual distance between neighbouring parts, 0.5 to 12 mm, does not overlap between units.
 _UNIT_BY_SPACING = ((0.45, 25.4), (18.0, 1.0), (480.0, 0.0254), (np.inf, 0.001))
@@ -42,48 +53,28 @@ def read_placements(file: DesignFile) -> list[Footprint] | None:
     """The rows of a placement table; None if the file is not one."""
     headless = None
     for grid, spaced in grids(file):
-        if table := find_table(
-            grid, spaced, _COLUMNS, lambda found: {"ref", "x", "y"} <= set(found)
-        ):
-            return _parts(table, file)
+        if table := find_table(grid, spaced, _COLUMNS, _is_header):
+            return _parts(_completed(table, file), file)
         headless = headless or _headless_table(grid, spaced)
     return headless and _parts(headless, file)
 
 
-def merge_tables(tables: Sequence[tuple[DesignFile, list[Footprint]]]) -> list[Footprint]:
-    """One list from the tables of both sides. Of two exports of one side, the fuller counts."""
-    merged: list[Footprint] = []
-    fullest_first = sorted(tables, key=lambda t: (-sum(bool(p.name) for p in t[1]), -len(t[1])))
-    for file, parts in fullest_first:
-        seen = {(part.ref, part.side): part for part in reversed(merged)}
-        own = {(part.ref, part.side): part for part in reversed(parts)}
-        gaps = [seen[key].y_mm - part.y_mm for key, part in own.items() if key in seen]
-        if gaps and np.median(np.abs(gaps - np.median(gaps))) > 1:
+def _is_header(found: dict[str, int]) -> bool:
+    return {"x", "y"} <= set(found) and bool({"ref", "rotation"} & set(found))
+
+
+def _completed(table: Table, file: DesignFile) -> Table:
+    """Checks the columns, and finds a side column under an unfamiliar heading."""
+    for key, heading in (("ref", "Designator"), ("rotation", "Rotation")):
+        if key not in table.columns:
             raise DesignError(
-                f"{file.path} places the same parts elsewhere than another table does. "
-                "Give the tables of one board"
+                f"{file.path.name}, the header: no column is named {heading}. Add or rename one"
             )
-        covered = {side for _, side in seen.keys() & own.keys()}
-        merged += [part for part in parts if part.side not in covered]
-    return merged
-
-
-def unmirror_bottom(parts: list[Footprint]) -> list[Footprint]:
-    """Some exports negate x on the bottom, which puts the two sides on either side of x = 0."""
-    top, bottom = (np.array([p.x_mm for p in parts if p.side == s]) for s in ("top", "bottom"))
-    if not len(bottom):
-        return parts
-    if len(top):
-        kept, negated = (np.abs(x - x.clip(top.min(), top.max())).mean() for x in (bottom, -bottom))
-        mirrored = np.median(top) * np.median(bottom) < 0 and kept > 2 * negated + 1
-    else:
-        mirrored = bottom.max() <= 0
-    return [
-        replace(p, x_mm=-p.x_mm, pin_one_mm=p.pin_one_mm and (-p.pin_one_mm[0], p.pin_one_mm[1]))
-        if mirrored and p.side == "bottom"
-        else p
-        for p in parts
-    ]
+    if "side" not in table.columns and "mirror" not in table.columns:
+        for index, column in enumerate(zip(*(cells for _, cells in table.rows))):
+            if all(cell.isalpha() and _named_side(cell) for cell in column):
+                return replace(table, columns=table.columns | {"side": index})
+    return table
 
 
 def _headless_table(grid: Grid, spaced: bool) -> Table | None:
@@ -109,13 +100,25 @@ def _parts(table: Table, file: DesignFile) -> list[Footprint]:
     rows = []
     for line, cells in table.rows:
         if cells[0].startswith("#") or (
-            sum(map(bool, cells)) <= 2 and not _has_digits_at(table, cells)
+            sum(map(bool, cells)) <= 2 and not _starts_like_part(table, cells)
         ):
             continue  # comments, totals and rulers
         row = table.named(_realigned(table, cells) if table.spaced else cells)
-        if row["ref"] or row["x"] or row["y"]:
-            row["where"] = f"{file.path.name}, line {line}"
-            row["unfitted"] = "yes" if says_unfitted(row, cells) else ""
+        row["where"] = f"{file.path.name}, line {line}"
+        row["unfitted"] = "yes" if says_unfitted(row, cells) else ""
+        if (
+            not rows
+            and not re.search(r"\d", row["x"] + row["y"])
+            and not re.search(r"\w", row["ref"])
+        ):
+            table = replace(
+                table, preamble=f"unit {row['x'].strip('([')}\n{table.preamble}"
+            )  # a row of units
+        elif not row["ref"] and (row["x"] or row["y"]):
+            raise DesignError(
+                f"{row['where']}: the part has no designator. Name it or remove the row"
+            )
+        elif row["ref"] and not _SUMMARY.fullmatch(row["ref"]):
             rows.append(row)
     if not rows:
         return []
@@ -148,7 +151,7 @@ def _parts(table: Table, file: DesignFile) -> list[Footprint]:
     return parts
 
 
-def _has_digits_at(table: Table, cells: list[str]) -> bool:
+def _starts_like_part(table: Table, cells: list[str]) -> bool:
     """Whether a nearly empty row starts like a part's, as the last of a cut-off file does."""
     return bool(re.fullmatch(r"[A-Za-z]{1,4}\d+", table.named(cells)["ref"]))
 
@@ -160,8 +163,7 @@ def _realigned(table: Table, words: list[str]) -> list[str]:
     for surplus in (0, -1, *range(1, len(words) - max(numeric))):
         cells = [words[0], " ".join(words[1 : 2 + surplus]), *words[2 + surplus :]]
         if len(cells) > max(numeric) and all(split_quantity(cells[i]) for i in numeric):
-            side = table.named(cells).get("side", "top").lower()
-            if _TOP.fullmatch(side) or _BOTTOM.fullmatch(side):
+            if _named_side(table.named(cells).get("side", "top")):
                 return [*cells[: width - 1], " ".join(cells[width - 1 :])]
     return words
 
@@ -207,14 +209,18 @@ def _default_unit_mm(table: Table, numbers: dict[str, np.ndarray]) -> float:
     return next(scale for limit, scale in _UNIT_BY_SPACING if spacing < limit)
 
 
+def _named_side(cell: str) -> Side | None:
+    text = unicodedata.normalize("NFKC", cell).lower().rstrip(".")
+    return "top" if _TOP.fullmatch(text) else "bottom" if _BOTTOM.fullmatch(text) else None
+
+
 def _side(row: Row, table: Table, file: DesignFile) -> Side:
     if "side" in row:
-        text = row["side"].lower()
-        if not _TOP.fullmatch(text) and not _BOTTOM.fullmatch(text):
+        if not (side := _named_side(row["side"])):
             raise DesignError(
                 f"{row['where']}: the side of {row['ref']} is {row['side']!r}. Write top or bottom"
             )
-        return "top" if _TOP.fullmatch(text) else "bottom"
+        return side
     if "mirror" in row:
         return "bottom" if row["mirror"].lower()[:1] in ("m", "y", "t", "1") else "top"
     bottom_file = re.search(r"\.mnb$|(?<![a-z])(bot|bottom|back)(?![a-z])", file.path.name.lower())

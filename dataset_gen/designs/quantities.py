@@ -1,6 +1,7 @@
 """Lengths and angles as people's tables spell them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 MM_PER_UNIT = {
@@ -19,7 +20,9 @@ def unit_mm(name: str) -> float | None:
 
 def split_quantity(cell: str) -> tuple[str, str] | None:
     """The number and the unit, if the cell is a quantity."""
-    cell = re.sub("[\u2212\u2013]", "-", cell.lower().replace("\u2019", "'"))
+    cell = re.sub(
+        "[\u2212\u2013]", "-", unicodedata.normalize("NFKC", cell).lower().replace("\u2019", "'")
+    )
     cell = re.sub(r"^\((.*)\)$|^([\d.,]+)-$", r"-\1\2", cell)  # as accountants write negatives
     found = _QUANTITY.fullmatch(cell)
     if not found or not (found[3] in ("", "°", "deg") or unit_mm(found[3])):

@@ -5,7 +5,7 @@ import io
 import shutil
 import tarfile
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -82,6 +82,10 @@ def files_at(path: Path) -> list[DesignFile]:
     return [_on_disk(path / name, name) for name in sorted(names) if not _is_litter(name)]
 
 
+def check_total_size(files: Iterable[DesignFile]) -> None:
+    _check_size(sum(file.size_bytes for file in files))
+
+
 def is_archive(file: DesignFile) -> bool:
     if file.head.startswith(b"PK"):
         return not is_workbook(file)
@@ -91,7 +95,10 @@ def is_archive(file: DesignFile) -> bool:
 def is_workbook(file: DesignFile) -> bool:
     if not file.head.startswith(b"PK\x03\x04"):
         return file.head.startswith(b"\xd0\xcf\x11\xe0") and file.path.suffix.lower() == ".xls"
-    with file.open() as stream, zipfile.ZipFile(stream) as archive:
+    with file.open() as stream:
+        if not zipfile.is_zipfile(stream):
+            return False
+        archive = zipfile.ZipFile(stream)
         if {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}.isdisjoint(archive.namelist()):
             return False
         _check_size(sum(member.file_size for member in archive.infolist()))

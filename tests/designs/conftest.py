@@ -147,7 +147,8 @@ def fabrication():
     return {
         "b.gtl": gerber(
             "%ADD10R,0.9X0.8*%\n%ADD11C,0.25*%\n%ADD12C,0.6*%\nD10*\n"
-            f"{flashes('R1', R1_PADS)}D11*\n{at(10, 5.8)}D02*\n{at(15, 5)}D01*\nD12*\n{at(15, 5)}D03*"
+            f"{flashes('R1', R1_PADS)}D11*\n{at(10, 5.8)}D02*\n{at(15, 5)}D01*\n"
+            f"D12*\n{at(15, 5)}D03*"
         ),
         "b.gbl": gerber(f"%AMT*21,1,0.9,0.6,0,0,30*%\n%ADD10T*%\nD10*\n{flashes('U1', U1_PADS)}"),
         "b.gko": gerber(f"%ADD10C,0.1*%\nD10*\nX0Y0D02*\n{edge}"),

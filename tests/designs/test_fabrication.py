@@ -24,7 +24,8 @@ def plain_board(origin=(0, 0), bottom_sign=1):
         return gerber("%ADD10R,0.8X0.9*%D10*" + "".join(flashes))
 
     rows = [
-        f"R{n},0603,{(x - origin[0]) * (bottom_sign if n > 2 else 1)},{y - origin[1]},0,{'TB'[n > 2]}"
+        f"R{n},0603,{(x - origin[0]) * (bottom_sign if n > 2 else 1)},"
+        f"{y - origin[1]},0,{'TB'[n > 2]}"
         for n, (x, y) in enumerate(RESISTORS_MM)
     ]
     return {

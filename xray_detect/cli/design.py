@@ -23,6 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     board = read_design(arguments.file, arguments.bom)
-    print(json.dumps(as_json(board)) if arguments.json else as_table(board))
+    text = json.dumps(as_json(board)) if arguments.json else as_table(board)
+    encoding = sys.stdout.encoding  # a Windows pipe cannot take every value's letters
+    print(text.encode(encoding, "backslashreplace").decode(encoding))
     print(summary(board), file=sys.stderr)
     return 0
