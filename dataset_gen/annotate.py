@@ -19,6 +19,8 @@ from dataset_gen.register.raster import Picture
 from dataset_gen.register.registrar import Registrar
 
 REGISTRATION_VERSION = 1
+_MOST_STRAY_SHARE = 0.2  # of the parts in view; screws and wires account for up to a tenth
+_FEW_STRAYS = 3
 
 
 @dataclass(frozen=True)
@@ -47,16 +49,21 @@ class Annotator:
         stated_px_per_mm = 1 / radiograph.pixel_size_mm if radiograph.pixel_size_mm else None
         placements = self._registrar.place(picture, stated_px_per_mm, point_pairs or ())
         parts = Detections.joined(
-            [self._parts(picture, each, number) for number, each in enumerate(placements, 1)]
+            [
+                self._parts(picture, placement, number, vouched_for=bool(point_pairs))
+                for number, placement in enumerate(placements, 1)
+            ]
         )
         verdicts = [attributes.pop("presence") for attributes in parts.attributes]
         for attributes, verdict in zip(parts.attributes, verdicts):
             if not verdict.fitted:
                 attributes["reason"] = verdict.value
+            if verdict is Presence.DOUBTFUL:
+                attributes["doubtful"] = True
             if len(placements) == 1:
-                del attributes["copy"]
+                del attributes["panel_copy"]
         fitted = np.array([verdict.fitted for verdict in verdicts], dtype=bool)
-        unchecked = np.array([verdict is Presence.UNCHECKED for verdict in verdicts], dtype=bool)
+        presence = np.array(verdicts, dtype=object)
 
         pixel_size_mm = round(1 / float(np.median([p.footprint.px_per_mm for p in placements])), 7)
         copies = [_record(placement) for placement in placements]
@@ -68,18 +75,33 @@ class Annotator:
             "confidence": min(copy["confidence"] for copy in copies),
             "registration": {"version": REGISTRATION_VERSION, "copies": copies},
             "unfitted": _refs(parts[~fitted]),
-            "unchecked": _refs(parts[unchecked]),
+            "unchecked": _refs(parts[presence == Presence.UNCHECKED]),
+            "doubtful": _refs(parts[presence == Presence.DOUBTFUL]),
         }
         return Annotation(parts[fitted], parts[~fitted], pixel_size_mm, extras)
 
-    def _parts(self, picture: Picture, placement: Placement, copy: int) -> Detections:
+    def _parts(
+        self, picture: Picture, placement: Placement, copy: int, vouched_for: bool
+    ) -> Detections:
         components = self.board.components
         matrices = {side: placement.camera.homography(side) for side in ("top", "bottom")}
         parts = Detections.of_components(components, [matrices[part.side] for part in components])
         density = DensityMap(self._registrar.reference, picture, placement)
         for attributes, verdict in zip(parts.attributes, check_parts(self.board, density)):
-            attributes.update(copy=copy, presence=verdict)
-        return parts.clipped((0, 0, *picture.size))
+            attributes.update(panel_copy=copy, presence=verdict)
+        parts = parts.clipped((0, 0, *picture.size))
+
+        strays = parts[~placement.confirms(parts.boxes_xyxy_px.reshape(-1, 2, 2).mean(axis=1))]
+        if len(strays) > max(_FEW_STRAYS, _MOST_STRAY_SHARE * len(parts)) and not vouched_for:
+            raise InputError(
+                f"the design {self.board.name} matches only in part: around {len(strays)} of its"
+                f" {len(parts)} parts the image shows something else. Check the revision or, if"
+                " they are only hidden, give three point pairs with `annotate --points`"
+            )
+        for attributes in strays.attributes:
+            if attributes["presence"].fitted:
+                attributes["presence"] = Presence.DOUBTFUL
+        return parts
 
 
 def _record(placement: Placement) -> dict[str, Any]:
@@ -100,6 +122,6 @@ def _rows(homography: np.ndarray) -> list[list[float]]:
 
 def _refs(parts: Detections) -> list[str]:
     return [
-        f"{each['ref']}#{each['copy']}" if "copy" in each else each["ref"]
+        f"{each['ref']}#{each['panel_copy']}" if "panel_copy" in each else each["ref"]
         for each in parts.attributes
     ]

@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import textwrap
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -22,7 +23,7 @@ from dataset_gen.taxonomy import CLASS_NAMES
 
 POINTS_COLUMN = "points"
 _DIGEST_NAME = ".annotations.sha256"  # tells our own last output from corrected labels
-_MOST_REFS_IN_NOTE = 40
+_NOTE_LENGTH = 200
 
 OnImage = Callable[[CocoImage, ManifestRow], None]
 
@@ -113,9 +114,13 @@ class _File:
 
 
 def _note(annotation: Annotation) -> str | None:
-    refs = annotation.extras["unfitted"]
-    more = " ..." if len(refs) > _MOST_REFS_IN_NOTE else ""
-    return f"Not fitted: {' '.join(refs[:_MOST_REFS_IN_NOTE])}{more}" if refs else None
+    lists = {"Not fitted": annotation.extras["unfitted"], "Doubtful": annotation.extras["doubtful"]}
+    notes = [
+        f"{heading}: {textwrap.shorten(' '.join(refs), _NOTE_LENGTH, placeholder=' ...')}"
+        for heading, refs in lists.items()
+        if refs
+    ]
+    return "; ".join(notes) or None
 
 
 def _digest(path: Path) -> str:

@@ -6,7 +6,6 @@ from collections import defaultdict
 from dataset_gen.coco import CocoImage
 from dataset_gen.errors import UsageError
 
-
 Splits = dict[str, list[CocoImage]]  # "" names the whole of a dataset that is not divided
 
 

@@ -1,4 +1,4 @@
-"""The directions of a board's axes in a radiograph. Most edges of pads and tracks run along them."""
+"""The directions of a board's axes in a radiograph: most pads and tracks run along them."""
 
 import math
 

@@ -23,6 +23,7 @@ _CLEAR_BACKGROUND = 0.25  # behind more than this, the contrast of a joint is lo
 _NO_SOLDER = 0.3
 _NO_BODY = 0.2
 _NO_METAL = 0.15
+_NO_FILLET = 0.05
 _PLAIN_BODY = 0.6
 _MIN_PEERS = 3
 _SMOOTH_SOLDER = 0.27  # spread over a pad as a share of its contrast; a fillet makes it uneven
@@ -37,6 +38,7 @@ _DENSE_CAPACITANCE = re.compile(
 class Presence(Enum):
     SEEN = "seen"
     UNCHECKED = "unchecked"  # hidden, at the border, or without copper: the design's word stands
+    DOUBTFUL = "doubtful"  # the image speaks against the part, but not clearly
     NOT_IN_DESIGN = "not fitted in the design"
     OPEN_HOLES = "open holes"
     BARE_PADS = "pads without solder"
@@ -44,7 +46,7 @@ class Presence(Enum):
 
     @property
     def fitted(self) -> bool:
-        return self in (Presence.SEEN, Presence.UNCHECKED)
+        return self in (Presence.SEEN, Presence.UNCHECKED, Presence.DOUBTFUL)
 
 
 def check_parts(board: Board, density: DensityMap) -> list[Presence]:
@@ -71,6 +73,8 @@ def check_parts(board: Board, density: DensityMap) -> list[Presence]:
             verdicts.append(Presence.BARE_PADS)
         elif _lacks_its_body(part, own, bodies[part.footprint, part.value], density.px_per_mm):
             verdicts.append(Presence.NO_BODY)
+        elif _lacks_fillets(part, own) and (own.body < _NO_BODY or not _alone(part, parts)):
+            verdicts.append(Presence.DOUBTFUL)
         else:
             verdicts.append(Presence.SEEN)
     return verdicts
@@ -123,6 +127,12 @@ def _lacks_its_body(part: Component, own: Joints, peers: list[float], px_per_mm:
         return True
     pad_px = px_per_mm * min(min(pad.width_mm, pad.height_mm) for pad in part.pads)
     return pad_px >= _MIN_SMOOTH_PAD_PX and bool((own.spread < _SMOOTH_SOLDER * own.contrast).all())
+
+
+def _lacks_fillets(part: Component, own: Joints) -> bool:
+    is_chip = part.class_name in ("resistor", "capacitor")
+    plain_capacitor = part.class_name == "capacitor" and own.body > _PLAIN_BODY
+    return is_chip and not plain_capacitor and _clear(own).all() and own.fillet < _NO_FILLET
 
 
 def _alone(part: Component, parts: Sequence[Component]) -> bool:

@@ -27,6 +27,7 @@ class Joints:
     spread: np.ndarray  # the standard deviation over the pad
     gap: float  # between the pads of a two-pad part, else NaN
     beside_gap: float
+    fillet: float  # how much denser its pads' outer halves are than those under the part
     interior: float  # the densest tenth of the body, away from the pads; NaN if there is no room
 
     @property
@@ -44,6 +45,7 @@ class Joints:
             self.spread / unit,
             (self.gap - zero) / unit,
             (self.beside_gap - zero) / unit,
+            self.fillet / unit,
             (self.interior - zero) / unit,
         )
 
@@ -80,9 +82,10 @@ def _joints(part: Component, density: DensityMap) -> Joints | None:
         return None
     inside = density.added(_points_mm(pads, _GRID, -_PAD_EDGE_MM), part.side)
     inside, around = np.sort(inside[in_view]), np.sort(around[in_view])
-    left = gap = right = np.nan
+    left = gap = right = outer = inner = np.nan
     if len(part.pads) == len(pads) == 2:
-        left, gap, right = density.added(_gap_points_mm(*pads), part.side).mean(axis=1).tolist()
+        rows = density.added(_chip_points_mm(*pads), part.side)
+        left, gap, right, outer, inner = rows.mean(axis=1).tolist()
     interior = np.sort(density.added(_interior_points_mm(part), part.side))
     return Joints(
         level=inside[:, len(_GRID) * 3 // 4],
@@ -90,6 +93,7 @@ def _joints(part: Component, density: DensityMap) -> Joints | None:
         spread=inside.std(axis=1),
         gap=gap,
         beside_gap=min(left, right),
+        fillet=outer - inner,
         interior=interior[len(interior) * 9 // 10] if len(interior) >= 10 else np.nan,
     )
 
@@ -120,12 +124,16 @@ def _interior_points_mm(part: Component) -> np.ndarray:
     return points[~((abs(local.real) < reach.real) & (abs(local.imag) < reach.imag)).any(axis=0)]
 
 
-def _gap_points_mm(first: Pad, second: Pad) -> np.ndarray:
-    """Three rows of points along a two-pad part: left of the gap, in it, and right of it."""
+def _chip_points_mm(first: Pad, second: Pad) -> np.ndarray:
+    """Rows of points: left of the gap, in it, right of it, on the outer and inner pad halves."""
     step = complex(second.x_mm - first.x_mm, second.y_mm - first.y_mm)
     middle = complex(first.x_mm, first.y_mm) + step / 2
     frame = placement(middle.real, middle.imag, -float(np.angle(step, deg=True)))
     outline = np.abs(transform(np.linalg.inv(frame), first.outline_mm()))
-    half_gap, aside = outline[:, 0].min(), outline[:, 1].max() + 1.5 * _PAD_EDGE_MM
-    along = np.linspace(-0.5, 0.5, 5) * half_gap
-    return transform(frame, [[(x, y) for x in along] for y in (-aside, 0, aside)])
+    half_gap, (half_length, half_width) = outline[:, 0].min(), outline.max(axis=0)
+    aside = half_width + 1.5 * _PAD_EDGE_MM
+    rows = [[(x, y) for x in np.linspace(-0.5, 0.5, 6) * half_gap] for y in (-aside, 0, aside)]
+    for share in (0.77, 0.23):
+        x = half_gap + share * (half_length - half_gap)
+        rows.append([(end * x, y * half_width) for end in (-1, 1) for y in (-0.3, 0, 0.3)])
+    return transform(frame, rows)

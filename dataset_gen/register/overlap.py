@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
+import cv2
 import numpy as np
 
 from dataset_gen.geometry import placement, transform
@@ -13,6 +14,7 @@ from dataset_gen.register.raster import Picture, Size, band_pass, local_contrast
 from dataset_gen.register.reference import Reference
 
 _MIN_AREA_PX = 32**2
+_CELL_PX = 8  # about as far as band-passed pixels depend on each other
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +94,15 @@ class Overlap:
         }
         rest = self.image - sum(explained.values())
         return {name: rest + own for name, own in explained.items()}
+
+
+def cell_means(values: np.ndarray) -> np.ndarray:
+    return cv2.blur(values, (_CELL_PX, _CELL_PX))[::_CELL_PX, ::_CELL_PX]
+
+
+def sigma_of(cells: np.ndarray) -> float:
+    """How far a sum is above chance. Its own terms are the scale, so no one can carry it."""
+    return float(cells.sum() / (np.linalg.norm(cells) + 1e-9))
 
 
 def _intersection(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, float]:

@@ -1,28 +1,33 @@
-"""Turning a candidate into a placement with evidence, and weighing one placement against another."""
+"""Turning a candidate into a placement with evidence."""
 
 import math
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
+from scipy.spatial import KDTree
 
 from dataset_gen.geometry import transform
 from dataset_gen.register.camera import Camera
-from dataset_gen.register.overlap import Footprint, Overlap
+from dataset_gen.register.overlap import Footprint, Overlap, cell_means, sigma_of
 from dataset_gen.register.raster import Picture
 from dataset_gen.register.reference import Reference
-from dataset_gen.register.refine import match_tiles, refined, with_sides_apart
+from dataset_gen.register.refine import agreeing_tiles, refined, with_sides_apart
 
-MIN_AGREEMENT = 0.5
-MIN_SIGMA = 8.0
+_MIN_AGREEMENT = 0.4
+_MIN_EARLY_AGREEMENT = 0.3
+_MIN_SIGMA = 10.0  # the luckiest of a whole search with a wrong design reaches about 7
 
+# Sizes of the working image: the root of the area that the board covers in it.
 _FIRST_SIDE_PX = 170
+_LEAST_CHECK_SIDE_PX = 220
 _CHECK_SIDE_PX = 400
 _FINEST_SIDE_PX = 1000
 _CHECK_PX_PER_MM = (6.0, 14.0)  # pads are resolved, and the shape of their solder is not
 _FINEST_PX_PER_MM = 25.0
-_MIN_EARLY_AGREEMENT = 0.3
-_CELL_PX = 8  # about as far as band-passed pixels depend on each other
+_ZOOM_STEP = 2.4
+_ROUNDS = 3
+_NEAREST_TILES = 12
+_MIN_LOCAL_AGREEMENT = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,18 +36,27 @@ class Placement:
 
     camera: Camera
     footprint: Footprint
-    agreement: float  # the share of the design's tiles in view that lie where the camera says
+    tiles_px: np.ndarray  # centres of the design's tiles that are in view and have detail
+    agreeing: np.ndarray  # whether each lies where the camera says
     sigma: float  # the match, in standard deviations above chance
 
     @property
-    def convincing(self) -> bool:
-        return self.agreement >= MIN_AGREEMENT and self.sigma >= MIN_SIGMA
+    def agreement(self) -> float:
+        return float(self.agreeing.mean())
+
+    def confirms(self, points_px: np.ndarray) -> np.ndarray:
+        """For each point, whether the image and the design agree around it."""
+        ranks = range(1, min(_NEAREST_TILES, len(self.tiles_px)) + 1)
+        _, nearest = KDTree(self.tiles_px).query(points_px, list(ranks))
+        return self.agreeing[nearest].mean(axis=1) >= _MIN_LOCAL_AGREEMENT
+
+    def holds(self, min_sigma: float = _MIN_SIGMA) -> bool:
+        return self.agreement >= _MIN_AGREEMENT and self.sigma >= min_sigma
 
     def distance_mm(self, camera: Camera) -> float:
         """How far apart the two put the board, on the side where they differ less."""
-        return (
-            min(_gaps_px(self.camera, camera, self.footprint.polygon_px)) / self.footprint.px_per_mm
-        )
+        gap_px = min(_gaps_px(self.camera, camera, self.footprint.polygon_px))
+        return gap_px / self.footprint.px_per_mm
 
 
 def settle(reference: Reference, picture: Picture, camera: Camera) -> Placement | None:
@@ -50,30 +64,32 @@ def settle(reference: Reference, picture: Picture, camera: Camera) -> Placement 
     footprint = Footprint.of(reference, picture, camera)
     if footprint is None:
         return None
-    last_zoom = _check_zoom(footprint)
+    last_zoom = check_zoom(footprint)
     first_zoom = min(last_zoom, footprint.zoom_for(_FIRST_SIDE_PX))
-    steps = max(1, math.ceil(math.log(last_zoom / first_zoom, 2.4)))
+    steps = max(1, math.ceil(math.log(last_zoom / first_zoom, _ZOOM_STEP)))
     for step, zoom in enumerate(np.geomspace(first_zoom, last_zoom, steps + 1).tolist()):
         to_grid, size = footprint.grid(zoom)
-        overlap = Overlap.of(reference, picture.detail(to_grid, size), camera.followed_by(to_grid))
-        image = overlap.image * camera.polarity
+        image, corners_px = picture.detail(to_grid, size), transform(to_grid, footprint.polygon_px)
+        overlap = Overlap.of(reference, image, camera.followed_by(to_grid))
         if step == 1:
-            reach_px = math.ceil(reference.board.thickness_mm * footprint.px_per_mm * zoom) + 4
-            overlap = Overlap.of(reference, image, with_sides_apart(overlap, reach_px))
-        for _ in range(3):
+            thickness_px = reference.board.thickness_mm * footprint.px_per_mm * zoom
+            overlap = Overlap.of(reference, image, with_sides_apart(overlap, thickness_px))
+        for _ in range(_ROUNDS):
             before = overlap.camera
             overlap = Overlap.of(reference, image, refined(overlap, by_layer=step > 0))
-            matches = match_tiles(overlap.image, overlap.design)
-            agreement = float(matches.agreeing.sum() / max(1, len(matches.agreeing)))
-            if agreement < _MIN_EARLY_AGREEMENT:
+            tiles_px, agreeing = agreeing_tiles(overlap)
+            if not agreeing.any() or agreeing.mean() < _MIN_EARLY_AGREEMENT:
                 return None
-            if max(_gaps_px(before, overlap.camera, transform(to_grid, footprint.polygon_px))) < 1:
+            if max(_gaps_px(before, overlap.camera, corners_px)) < 1:
                 break
         camera = overlap.camera.followed_by(np.linalg.inv(to_grid))
         footprint = Footprint.of(reference, picture, camera)
         if footprint is None:
             return None
-    return Placement(camera, footprint, agreement, _sigma(_support(overlap)))
+    sigma = sigma_of(cell_means(overlap.image * overlap.design))
+    return Placement(
+        camera, footprint, transform(np.linalg.inv(to_grid), tiles_px), agreeing, sigma
+    )
 
 
 def polished(reference: Reference, picture: Picture, placement: Placement) -> Camera:
@@ -87,43 +103,18 @@ def polished(reference: Reference, picture: Picture, placement: Placement) -> Ca
     return camera.followed_by(np.linalg.inv(to_grid))
 
 
-def lead_over(
-    reference: Reference, picture: Picture, best: Placement, rival: Placement
-) -> tuple[float, float]:
-    """How much better `best` explains its part of the image: in sigma, and as a share of its match.
-
-    Where the two draw the same thing, as in a ball grid, they cancel; only the rest counts.
-    """
-    to_grid, size = best.footprint.grid(_check_zoom(best.footprint))
-    image = picture.detail(to_grid, size)
-    own, other = (
-        _support(Overlap.of(reference, image, each.camera.followed_by(to_grid)))
-        for each in (best, rival)
-    )
-    return _sigma(own - other), float(1 - other.sum() / own.sum())
-
-
-def _check_zoom(footprint: Footprint) -> float:
+def check_zoom(footprint: Footprint) -> float:
+    """The reduction of the image at which placements are judged."""
     low, high = np.divide(_CHECK_PX_PER_MM, footprint.px_per_mm).tolist()
     zoom = min(max(footprint.zoom_for(_CHECK_SIDE_PX), low), high)
+    zoom = max(zoom, footprint.zoom_for(_LEAST_CHECK_SIDE_PX))
     return min(1.0, zoom, footprint.zoom_for(_FINEST_SIDE_PX))
-
-
-def _support(overlap: Overlap) -> np.ndarray:
-    """For each small cell, how far the image and the design vary together."""
-    product = cv2.blur(overlap.image * overlap.design, (_CELL_PX, _CELL_PX))
-    return product[::_CELL_PX, ::_CELL_PX]
-
-
-def _sigma(support: np.ndarray) -> float:
-    # Scaled by its own terms, so that no one strong feature can carry a match.
-    return float(support.sum() / (np.linalg.norm(support) + 1e-9))
 
 
 def _gaps_px(first: Camera, second: Camera, points_px: np.ndarray) -> list[float]:
     """For each side, how far the second camera moves what the first shows at these points."""
-    moves = (
-        second.homography(side) @ np.linalg.inv(first.homography(side))
-        for side in ("top", "bottom")
-    )
-    return [np.hypot(*(transform(move, points_px) - points_px).T).max() for move in moves]
+    gaps = []
+    for side in ("top", "bottom"):
+        move = second.homography(side) @ np.linalg.inv(first.homography(side))
+        gaps.append(float(np.hypot(*(transform(move, points_px) - points_px).T).max()))
+    return gaps

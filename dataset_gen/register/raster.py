@@ -1,6 +1,7 @@
 """Resampling and filtering that make a radiograph and a drawing of its design comparable."""
 
 import math
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
@@ -72,7 +73,7 @@ def local_contrast(detail: np.ndarray) -> np.ndarray:
     return contrast + np.float32(_CONTRAST_FLOOR * mean + 1e-5)
 
 
-def corners(box_xyxy: tuple[float, ...]) -> np.ndarray:
+def corners(box_xyxy: Sequence[float]) -> np.ndarray:
     x0, y0, x1, y1 = box_xyxy
     return np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)], dtype=float)
 

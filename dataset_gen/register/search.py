@@ -26,7 +26,7 @@ class Candidate:
 def correlate(
     reference: Reference,
     picture: Picture,
-    window_xyxy_px: tuple[float, ...],
+    window_xyxy_px: Sequence[float],
     px_to_mm: Sequence[np.ndarray],
     px_per_mm: float,
     pin_fill: float,
@@ -65,7 +65,7 @@ def correlate(
 
 
 def _squared_up(
-    picture: Picture, window_xyxy_px: tuple[float, ...], matrix: np.ndarray
+    picture: Picture, window_xyxy_px: Sequence[float], matrix: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     window = transform(matrix, corners(window_xyxy_px))
     width, height = np.ceil(np.ptp(window, axis=0)).astype(int).tolist()
@@ -96,4 +96,4 @@ def _extremes(surface: np.ndarray, count: int) -> Iterator[tuple[np.ndarray, flo
         around = np.ix_((y + near) % surface.shape[0], (x + near) % surface.shape[1])
         position, height = peak_of(sign * surface[around])
         surface[around] = 0
-        yield position + (x - 2, y - 2), sign * height
+        yield np.add(position, (x - 2, y - 2)), sign * height

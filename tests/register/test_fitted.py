@@ -1,0 +1,82 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from dataset_gen.annotate import Annotator
+from dataset_gen.board import Board, Component, Hole, Pad, Track, Via
+from dataset_gen.geometry import rectangle
+from dataset_gen.radiograph import Radiograph
+from dataset_gen.simulate.scene import simulate
+
+
+def capacitor(ref, x, y):
+    pads = tuple(Pad(name, x + dx, y, 1.0, 1.4) for name, dx in (("1", -0.95), ("2", 0.95)))
+    body = rectangle(x, y, 2, 1.25)
+    return Component(ref, "capacitor", "C_0805", x, y, value="100nF", pads=pads, body_mm=body)
+
+
+def header(ref, x, y):
+    pads = tuple(
+        Pad(str(n), x + 2.54 * n, y, 1.7, 1.7, shape="oval", hole=Hole(x + 2.54 * n, y, 1, True))
+        for n in range(4)
+    )
+    body = rectangle(x + 3.81, y, 10.16, 2.54)
+    return Component(ref, "connector", "PinHeader_1x04", x, y, pads=pads, body_mm=body)
+
+
+@pytest.fixture(scope="module")
+def design():
+    rng = np.random.default_rng(0)
+    places = [
+        rng.uniform(-1, 1, 2) + np.array([4 + 5.5 * c, 3.5 + 4 * r])
+        for r in range(4)
+        for c in range(6)
+    ]
+    parts = [capacitor(f"C{n}", *place) for n, place in enumerate(places, 1)]
+    parts += [header("J1", 4, 22), header("J2", 21, 23)]
+    points = [tuple(point) for point in rng.uniform((1, 1), (35, 25), (40, 2)).tolist()]
+    return Board(
+        "chips",
+        tuple(parts),
+        tracks=tuple(Track(n % 2, (points[n], points[n + 20]), 0.25) for n in range(20)),
+        vias=tuple(Via(x, y, 0.6, 0.3) for x, y in points),
+        outline_mm=(rectangle(18, 13, 36, 26),),
+    )
+
+
+def without(board, refs):
+    parts = (replace(part, fitted=part.ref not in refs) for part in board.components)
+    return replace(board, components=tuple(parts))
+
+
+def annotated(design, built, seed):
+    pixels = simulate(built, np.random.default_rng(seed), px_per_mm=16).pixels
+    return Annotator(design).annotate(Radiograph(pixels))
+
+
+def test_empty_footprints_are_left_out_and_no_fitted_part_is(design):
+    empty = {"C3", "C11", "C20", "J2"}
+    found = [annotated(design, without(design, empty), seed) for seed in range(4)]
+    for annotation in found:
+        assert "J2" in annotation.extras["unfitted"]
+        assert set(annotation.extras["unfitted"]) <= empty
+        labelled = {each["ref"] for each in annotation.parts.attributes}
+        assert labelled == {part.ref for part in design.components} - {
+            *annotation.extras["unfitted"]
+        }
+    # The simulator's screws and shields hide one now and then.
+    assert sum(len(annotation.unfitted) for annotation in found) >= 13
+
+
+def test_a_part_marked_dnp_is_labelled_only_if_it_is_there(design):
+    annotation = annotated(without(design, {"C4", "C15"}), without(design, {"C15"}), seed=1)
+    assert [(each["ref"], each["reason"]) for each in annotation.unfitted.attributes] == [
+        ("C15", "not fitted in the design")
+    ]
+
+
+def test_without_copper_the_design_is_believed(design):
+    annotation = annotated(replace(design, tracks=()), without(design, {"C3"}), seed=1)
+    assert not annotation.extras["unfitted"]
+    assert "C3" in annotation.extras["unchecked"]
