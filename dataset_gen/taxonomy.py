@@ -104,12 +104,13 @@ _UNFITTED = re.compile(
     r"(?<![A-Z0-9])(DN[PFIMS]|NO.?(POP|STUFF|LOAD|FIT)|DO.?NOT.?(PLACE|POPULATE|FIT|INSTALL|MOUNT)"
     r"|NOT.?(FITTED|MOUNTED|POPULATED|PLACED|INSTALLED))(?![A-Z0-9])"
 )
+_LONGEST_TEXT = 300  # that the rules read: some take quadratic time
 _LARGEST_CERAMIC_MM = 7.5  # across the pads of a 2220 chip
 
 
 def package_name(footprint: str) -> str:
     """A footprint's name in capitals, without its library."""
-    return footprint.rpartition(":")[2].upper().strip()
+    return footprint.rpartition(":")[2][:_LONGEST_TEXT].upper().strip()
 
 
 def is_marked_unfitted(value: str, footprint: str = "") -> bool:
@@ -122,7 +123,7 @@ def classify(
     ref: str, footprint: str, value: str = "", pads: Sequence[Pad] = (), description: str = ""
 ) -> str | None:
     """The class of a part, or None for what is no component. Without pads, names decide."""
-    name, value = package_name(footprint), f"{value} {description}".upper()
+    name, value = package_name(footprint), f"{value} {description}"[:_LONGEST_TEXT].upper()
     prefix = re.split(r"[^A-Z]", ref.upper().strip())[0]
     pattern = PadPattern(pads)
     by_prefix = _PREFIXES.get(prefix)

@@ -26,19 +26,19 @@ def body_of(footprint: "Footprint", class_name: str) -> tuple[Polygon, bool]:
     if body := _drawn(footprint.assembly_mm, to_local, copper):
         return body, False
     centres = transform(to_local, [(pad.x_mm, pad.y_mm) for pad in footprint.pads])
-    middle = (copper.min(axis=0) + copper.max(axis=0)) / 2
+    x, y = (copper.min(axis=0) + copper.max(axis=0)) / 2
     span = np.ptp(copper, axis=0)
     from_pads = _size_from_pads(class_name, span, centres)
     named = body_size_mm(footprint.name, class_name)
     if named and class_name != "connector" and 0.3 < max(named) / span.max() < 2:
         size = min(named, named[::-1], key=lambda turned: np.abs(from_pads - turned).sum())
-        return as_polygon(transform(to_board, rectangle(*middle, *size))), False
+        return as_polygon(transform(to_board, rectangle(x, y, *size))), False
     if class_name == "connector" and all(pad.hole for pad in footprint.pads):
         from_pads = np.ptp(centres, axis=0) + 1.5 * (span - np.ptp(centres, axis=0))  # a header
     free_form = class_name in _FREE_FORM
     if free_form and (traced := _drawn(footprint.silkscreen_mm, to_local, copper)):
         return traced, True
-    return as_polygon(transform(to_board, rectangle(*middle, *from_pads))), free_form
+    return as_polygon(transform(to_board, rectangle(x, y, *from_pads))), free_form
 
 
 def _drawn(strokes: Sequence[np.ndarray], to_local: np.ndarray, copper: np.ndarray) -> Polygon:

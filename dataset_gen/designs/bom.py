@@ -1,10 +1,9 @@
 """Bills of materials: values, packages and which parts are left off."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
-from dataset_gen.designs.draft import Footprint
+from dataset_gen.designs.draft import Bom, BomLine
 from dataset_gen.designs.source import DesignFile
 from dataset_gen.designs.tables import Columns, find_table, grids
 from dataset_gen.taxonomy import is_marked_unfitted
@@ -26,38 +25,24 @@ _NO = ("no", "n", "false", "0")
 _RANGE = re.compile(r"([A-Za-z]+)(\d{1,4})(?:-|\u2013|\.\.)\1?(\d{1,4})")
 
 
-@dataclass(frozen=True)
-class BomLine:
-    value: str
-    package: str
-    description: str
-    fitted: bool
-
-
-def read_bom(file: DesignFile) -> dict[str, BomLine] | None:
+def read_bom(file: DesignFile) -> Bom | None:
     """The lines by reference; None if the file is not a bill of materials."""
     for grid, spaced in grids(file):
         table = not spaced and find_table(grid, spaced, _COLUMNS, _is_header)
         if table:
-            lines = {}
+            lines: Bom = {}
             for _, cells in table.rows:
                 row = table.named(cells)
-                details = (row.get(key, "") for key in ("value", "package", "description"))
+                value, package, description = (
+                    row.get(key, "") for key in ("value", "package", "description")
+                )
+                package = "" if ", " in package else package  # a line of several packages
                 fitted = not says_unfitted(row, cells) and row.get("quantity") != "0"
-                lines |= dict.fromkeys(_references(row["ref"]), BomLine(*details, fitted))
+                lines |= dict.fromkeys(
+                    _references(row["ref"]), BomLine(value, package, description, fitted)
+                )
             return lines
     return None
-
-
-def apply_bom(footprints: Iterable[Footprint], lines: dict[str, BomLine]) -> None:
-    """Fills in what the design leaves open. A part that the list lacks may still be fitted."""
-    for part in footprints:
-        if line := lines.get(part.ref):
-            package = "" if "," in line.package else line.package  # a line of several packages
-            part.value = part.value or line.value
-            part.name = part.name or package
-            part.description = f"{part.description} {package} {line.description}".strip()
-            part.fitted &= line.fitted
 
 
 def says_unfitted(row: dict[str, str], cells: Sequence[str]) -> bool:

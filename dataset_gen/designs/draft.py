@@ -41,6 +41,17 @@ class Footprint:
         return classify(self.ref, self.name, self.value, self.pads, self.description)
 
 
+@dataclass(frozen=True)
+class BomLine:
+    value: str
+    package: str
+    description: str
+    fitted: bool
+
+
+Bom = dict[str, BomLine]  # by reference
+
+
 @dataclass
 class Draft:
     footprints: list[Footprint] = field(default_factory=list)
@@ -52,6 +63,15 @@ class Draft:
     edge_strokes_mm: list[Polygon] = field(default_factory=list)
     copper_layers: int = 2
     thickness_mm: float = 1.6
+
+    def apply_bom(self, lines: Bom) -> None:
+        """Fills in what the design leaves open. A part that the list lacks may still be fitted."""
+        for part in self.footprints:
+            if line := lines.get(part.ref):
+                part.value = part.value or line.value
+                part.name = part.name or line.package
+                part.description = f"{line.package} {line.description}".strip() or part.description
+                part.fitted &= line.fitted
 
     def board(self, name: str) -> Board:
         components, loose_pads = [], list(self.loose_pads)

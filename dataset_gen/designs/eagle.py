@@ -102,7 +102,9 @@ class _Reader:
     def _add_element(self, element: Element, package: Element) -> None:
         ref, flipped = element.attrib["name"], "M" in element.get("rot", "")
         frame = y_down() @ frame_y_up(*pair(element), _angle(element), flipped)
-        pads, docu, place = [], [], []
+        pads: list[Pad] = []
+        docu: list[np.ndarray] = []
+        place: list[np.ndarray] = []
         for item in package:
             layer = int(item.get("layer", _TOP))
             if item.tag in ("smd", "pad"):
@@ -120,7 +122,8 @@ class _Reader:
             Footprint(
                 ref,
                 element.attrib["package"],
-                *frame[:2, 2].tolist(),
+                x_mm=number(element, "x"),
+                y_mm=-number(element, "y"),
                 rotation_deg=heading_deg(frame),
                 side="bottom" if flipped else "top",
                 value=element.get("value", ""),

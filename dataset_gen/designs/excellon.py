@@ -38,9 +38,9 @@ def read_holes(files: Sequence[DesignFile], land_centres_mm: np.ndarray) -> list
         readings.append(holes)
     if failure and not readings:
         raise failure
-    for holes in dict.fromkeys(map(tuple, readings)):  # drilled from another origin?
-        (dx, dy), _ = best_shift(_plated_centres(holes), land_centres_mm)
-        shifted = [replace(hole, x_mm=hole.x_mm + dx, y_mm=hole.y_mm + dy) for hole in holes]
+    for reading in dict.fromkeys(map(tuple, readings)):  # drilled from another origin?
+        (dx, dy), _ = best_shift(_plated_centres(reading), land_centres_mm)
+        shifted = [replace(hole, x_mm=hole.x_mm + dx, y_mm=hole.y_mm + dy) for hole in reading]
         if _lie_on(lands, shifted):
             return shifted
     raise DesignError(

@@ -12,7 +12,7 @@ import numpy as np
 from shapely.errors import ShapelyError
 
 from dataset_gen.board import Board
-from dataset_gen.designs.draft import Draft
+from dataset_gen.designs.draft import Bom, Draft
 from dataset_gen.designs.source import (
     DesignError,
     DesignFile,
@@ -73,9 +73,11 @@ def read(path: Path, bom: Path | None) -> Board:
             raise InputError(f"{given}: no such file or folder")
     try:
         with np.errstate(all="ignore"):
-            draft = _read_files(files_at(path), alone=path.is_file(), find_bom=bom is None)
-            if bom:
-                _add_bom(draft, bom)
+            lines = _read_named_bom(bom) if bom else {}
+            draft = _read_files(files_at(path), path.is_file(), lines)
+            if lines and not any(part.ref in lines for part in draft.footprints):
+                raise InputError(f"{bom}: it names no part of {path}. Give the design's own list")
+            draft.apply_bom(lines)
             return _checked(draft.board(re.sub(r"(\.\w+\.gz|\.\w+)$", "", path.resolve().name)))
     except (DesignError, OSError) as error:
         raise InputError(f"{path}: {str(error).removeprefix(path.name + ', ')}") from error
@@ -87,7 +89,7 @@ def read(path: Path, bom: Path | None) -> Board:
         raise InputError(f"{path}: it is damaged: {cause[:300]}. Export it again") from error
 
 
-def _read_files(files: list[DesignFile], alone: bool, find_bom: bool) -> Draft:
+def _read_files(files: list[DesignFile], alone: bool, named_bom: Bom) -> Draft:
     """The richest description counts: a board file, then ODB++, then fabrication files."""
     for level in range(_ARCHIVE_LEVELS + 1):
         kinds = _sorted_by_kind(files, alone)
@@ -103,7 +105,7 @@ def _read_files(files: list[DesignFile], alone: bool, find_bom: bool) -> Draft:
             break
         files = unpack(files)
         alone = alone and len(files) == 1
-    return _read_fabrication(kinds, find_bom)
+    return _read_fabrication(kinds, named_bom)
 
 
 def _sorted_by_kind(files: list[DesignFile], alone: bool) -> Kinds:
@@ -130,8 +132,8 @@ def _kind(file: DesignFile, alone: bool) -> str:
     return "table" if may_be_table and file.size_bytes < _LARGEST_TABLE_BYTES else "other"
 
 
-def _read_fabrication(kinds: Kinds, find_bom: bool) -> Draft:
-    from dataset_gen.designs.bom import apply_bom, read_bom
+def _read_fabrication(kinds: Kinds, named_bom: Bom) -> Draft:
+    from dataset_gen.designs.bom import read_bom
     from dataset_gen.designs.placement_sides import merge_tables, unmirror_bottom
     from dataset_gen.designs.placements import read_placements
 
@@ -141,36 +143,34 @@ def _read_fabrication(kinds: Kinds, find_bom: bool) -> Draft:
             tables.append((file, rows))
         elif lines := read_bom(file):
             boms.append(lines)
-    parts = unmirror_bottom(merge_tables(tables))
-    lines = {ref: line for bom in boms if find_bom for ref, line in bom.items()}
+    draft = Draft(unmirror_bottom(merge_tables(tables)))
+    lines = named_bom or {ref: line for bom in boms for ref, line in bom.items()}
+    draft.apply_bom(lines)  # package names help to find each part's pads
     if kinds["gerber"]:
         from dataset_gen.designs import fabrication
 
-        apply_bom(parts, lines)  # package names help to find each part's pads
-        draft = fabrication.read(kinds["gerber"], kinds["excellon"], kinds["job"], parts)
-    elif parts:
-        draft = Draft(parts)
-    elif tables:
+        draft = fabrication.read(kinds["gerber"], kinds["excellon"], kinds["job"], draft.footprints)
+        draft.apply_bom(lines)
+    if kinds["gerber"] or draft.footprints:
+        return draft
+    if tables:
         raise DesignError(
             "the placement table has no rows. Give the folder with both sides' tables"
         )
-    elif boms or kinds["excellon"]:
+    if boms or kinds["excellon"]:
         what = "a bill of materials" if boms else "a drill file"
         raise DesignError(
             f"{what} does not say where the parts are. Put the placement table, with columns for "
             "designator, X and Y, in the same folder, and give the folder"
         )
-    else:
-        raise DesignError(
-            "no design found. Give a KiCad, Eagle, IPC-2581 or ODB++ design, a folder of Gerber "
-            "files, or a placement table with columns for designator, X and Y"
-        )
-    apply_bom(draft.footprints, lines)
-    return draft
+    raise DesignError(
+        "no design found. Give a KiCad, Eagle, IPC-2581 or ODB++ design, a folder of Gerber "
+        "files, or a placement table with columns for designator, X and Y"
+    )
 
 
-def _add_bom(draft: Draft, path: Path) -> None:
-    from dataset_gen.designs.bom import apply_bom, read_bom
+def _read_named_bom(path: Path) -> Bom:
+    from dataset_gen.designs.bom import read_bom
 
     lines = read_bom(files_at(path)[0]) if path.is_file() else None
     if not lines:
@@ -178,9 +178,7 @@ def _add_bom(draft: Draft, path: Path) -> None:
             f"{path}: no bill of materials found. It needs a column of designators, "
             "and one of values or packages"
         )
-    if not any(part.ref in lines for part in draft.footprints):
-        raise InputError(f"{path}: it names no part of this design. Give the design's own list")
-    apply_bom(draft.footprints, lines)
+    return lines
 
 
 def _checked(board: Board) -> Board:

@@ -137,10 +137,10 @@ def _add_drawn_pads(artwork: Artwork, drawn: list[tuple[BaseGeometry, Attributes
         if not pad:
             continue
         land = _land(pad, attributes)
-        if ".C" in attributes:  # KiCad 5.0 leaves the previous pad's name on the region
-            ref, pin = attributes[".C"][0], None
-        else:
-            ref, pin = land.owner, land.pad.name
+        # KiCad 5.0 names the part, and leaves the previous pad's name on the region.
+        ref, pin = (
+            (attributes[".C"][0], None) if ".C" in attributes else (land.owner, land.pad.name)
+        )
         anchors = [
             i
             for i in centres.query(area, "intersects").tolist()

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TypeAlias
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -27,7 +28,7 @@ class Stroke:
     width: float
 
 
-Piece = Stroke | BaseGeometry
+Piece: TypeAlias = Stroke | BaseGeometry
 
 
 class Shapes:
@@ -54,8 +55,8 @@ class Shapes:
             x * mm, y * mm, number(xform, "rotation", 0), xform.get("mirror") == "true"
         )
         scale = number(xform, "scale", 1)
-        offset = (number(xform, name, 0) * mm for name in ("xOffset", "yOffset"))
-        return frame @ np.diag([scale, scale, 1]) @ frame_y_up(*offset)
+        dx, dy = (number(xform, name, 0) * mm for name in ("xOffset", "yOffset"))
+        return frame @ np.diag([scale, scale, 1]) @ frame_y_up(dx, dy)
 
     def pad(self, holder: Element, to_board: np.ndarray) -> Pad | None:
         """The shape of a `Pad` or `Pin`, placed."""

@@ -54,7 +54,7 @@ def read_pads(
 
 def net_name(item: dict[str, Node], nets: dict[str, str]) -> str:
     """Nets are `(net 3 "GND")` or `(net 3)` until version 9, and `(net "GND")` from 10."""
-    net = item.get("net") or [""]
+    net: list[str] = item.get("net") or [""]
     return net[1] if len(net) > 1 else nets.get(net[0], net[0])
 
 

@@ -77,7 +77,7 @@ def pad_of_area(area: BaseGeometry) -> Pad | None:
 
 def hole_of_area(area: BaseGeometry, plated: bool) -> Hole | None:
     pad = pad_of_area(area)
-    return pad and hole_like(pad, plated)
+    return hole_like(pad, plated) if pad else None
 
 
 def hole_like(pad: Pad, plated: bool) -> Hole:

@@ -72,8 +72,8 @@ def _pad_json(pad: Pad) -> dict[str, Any]:
 def _row(part: Component) -> tuple[str, ...]:
     notes = ["not fitted"] * (not part.fitted) + ["size guessed"] * part.size_guessed
     x, y = (f"{coordinate:.2f}" for coordinate in part.centre_mm)
-    cells = (part.ref, part.class_name, part.side, x, y, f"{_rounded(part.rotation_deg):g}")
-    cells += (str(len(part.pads)), part.footprint, part.value, ", ".join(notes))
+    place = (part.ref, part.class_name, part.side, x, y, f"{_rounded(part.rotation_deg):g}")
+    cells = (*place, str(len(part.pads)), part.footprint, part.value, ", ".join(notes))
     return tuple(map(_printable, cells))
 
 

@@ -49,7 +49,7 @@ def adopt_mounting_pads(parts: Sequence[Footprint], pads: Sequence[Pad]) -> list
     bodies = shapely.STRtree(
         [shapely.multipoints(np.vstack(p.assembly_mm)).convex_hull for p in drawn]
     )
-    left = []
+    left: list[Pad] = []
     for pad in pads:
         over = [drawn[i] for i in bodies.query(filled_area(pad.outline_mm()), "intersects")]
         over = [part for part in over if part.side == pad.side]

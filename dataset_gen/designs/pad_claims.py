@@ -31,7 +31,8 @@ _CHIP_CLASSES = ("resistor", "capacitor", "polar_capacitor", "inductor", "diode"
 def claim_pads(parts: Sequence[Footprint], pads: Sequence[Pad]) -> np.ndarray:
     """For each pad, the index of its part, or -1."""
     claims = _Claims(parts, pads)
-    known, unknown = [], []
+    known: list[tuple[np.ndarray, int]] = []
+    unknown: list[tuple[np.ndarray, int]] = []
     for index, part in enumerate(parts):
         class_name = part.class_name()
         if class_name is None:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,7 +22,8 @@ _MIN_MATCHED_SHARE = 0.3  # of the table's rows; the rest are connectors and the
 
 def by_reference(draft: Draft, parts: Sequence[Footprint], lands: Sequence[Land]) -> None:
     """For artwork whose pads name their part. A panel names several parts alike."""
-    owned, listed = defaultdict(list), defaultdict(list)
+    owned: dict[Hashable, list[Pad]] = defaultdict(list)
+    listed: dict[Hashable, list[Footprint]] = defaultdict(list)
     for land in lands:
         (owned[land.owner] if land.owner else draft.loose_pads).append(land.pad)
     for part in parts:
@@ -76,17 +77,18 @@ def line_up(
     ]
     trees = {side: KDTree(targets[side]) for side in drawn}
 
-    def score(shift: tuple[float, float], sign: int, side: Side) -> int:
+    def score(move: tuple[tuple[float, float], int], side: Side) -> int:
+        shift, sign = move
         flip = (sign if side == "bottom" else 1, 1)
         return count_matches(points[side] * flip + shift, trees[side]) if side in drawn else 0
 
     options = [(shift, sign) for sign in (1, -1) for shift in shifts]
-    common = max(options, key=lambda option: sum(score(*option, side) for side in drawn))
+    common = max(options, key=lambda option: sum(score(option, side) for side in drawn))
     moves = dict.fromkeys(_SIDES, common)
-    apart = max(options, key=lambda option: score(*option, "bottom"))
-    if score(*apart, "bottom") > 2 * score(*common, "bottom") + 4:  # mirrored about another line
+    apart = max(options, key=lambda option: score(option, "bottom"))
+    if score(apart, "bottom") > 2 * score(common, "bottom") + 4:  # mirrored about another line
         moves["bottom"] = apart
-    matched = sum(score(*moves[side], side) for side in drawn)
+    matched = sum(score(moves[side], side) for side in drawn)
     if matched < _MIN_MATCHED_SHARE * sum(len(points[side]) for side in drawn):
         raise DesignError(
             f"only {matched} parts of the placement table can be put on the Gerber files' pads. "

@@ -17,7 +17,7 @@ def merge_tables(tables: Sequence[tuple[DesignFile, list[Footprint]]]) -> list[F
         seen = {(part.ref, part.side): part for part in reversed(merged)}
         own = {(part.ref, part.side): part for part in reversed(parts)}
         gaps = [seen[key].y_mm - part.y_mm for key, part in own.items() if key in seen]
-        if gaps and np.median(np.abs(gaps - np.median(gaps))) > 1:
+        if gaps and np.median(np.abs(np.subtract(gaps, np.median(gaps)))) > 1:
             raise DesignError(
                 f"{file.path} places the same parts elsewhere than another table does. "
                 "Give the tables of one board"

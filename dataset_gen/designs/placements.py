@@ -56,7 +56,7 @@ def read_placements(file: DesignFile) -> list[Footprint] | None:
         if table := find_table(grid, spaced, _COLUMNS, _is_header):
             return _parts(_completed(table, file), file)
         headless = headless or _headless_table(grid, spaced)
-    return headless and _parts(headless, file)
+    return _parts(headless, file) if headless else None
 
 
 def _is_header(found: dict[str, int]) -> bool:
@@ -97,7 +97,7 @@ def _headless_table(grid: Grid, spaced: bool) -> Table | None:
 
 
 def _parts(table: Table, file: DesignFile) -> list[Footprint]:
-    rows = []
+    rows: list[Row] = []
     for line, cells in table.rows:
         if cells[0].startswith("#") or (
             sum(map(bool, cells)) <= 2 and not _starts_like_part(table, cells)
@@ -162,9 +162,9 @@ def _realigned(table: Table, words: list[str]) -> list[str]:
     width = len(table.header)
     for surplus in (0, -1, *range(1, len(words) - max(numeric))):
         cells = [words[0], " ".join(words[1 : 2 + surplus]), *words[2 + surplus :]]
-        if len(cells) > max(numeric) and all(split_quantity(cells[i]) for i in numeric):
-            if _named_side(table.named(cells).get("side", "top")):
-                return [*cells[: width - 1], " ".join(cells[width - 1 :])]
+        numbers_fit = len(cells) > max(numeric) and all(split_quantity(cells[i]) for i in numeric)
+        if numbers_fit and _named_side(table.named(cells).get("side", "top")):
+            return [*cells[: width - 1], " ".join(cells[width - 1 :])]
     return words
 
 

@@ -11,7 +11,8 @@ MM_PER_UNIT = {
     **dict.fromkeys(("um", "µm", "μm", "micron"), 0.001),
     **dict.fromkeys(("cm", "centimeter"), 10.0),
 }
-_QUANTITY = re.compile(r"'?([-+]?) ?([.,]?\d[\d.,' ]*?(?:e[-+]?\d{1,2})?) ?([a-zµμ°\"]*)")
+_LONGEST_QUANTITY = 40
+_QUANTITY = re.compile(r"'?([-+]?) ?([.,]?\d[\d.,' ]*?(?:e[-+]?\d{1,3})?) ?([a-zµμ°\"]*)")
 
 
 def unit_mm(name: str) -> float | None:
@@ -24,7 +25,7 @@ def split_quantity(cell: str) -> tuple[str, str] | None:
         "[\u2212\u2013]", "-", unicodedata.normalize("NFKC", cell).lower().replace("\u2019", "'")
     )
     cell = re.sub(r"^\((.*)\)$|^([\d.,]+)-$", r"-\1\2", cell)  # as accountants write negatives
-    found = _QUANTITY.fullmatch(cell)
+    found = _QUANTITY.fullmatch(cell) if len(cell) <= _LONGEST_QUANTITY else None
     if not found or not (found[3] in ("", "°", "deg") or unit_mm(found[3])):
         return None
     return found[1] + re.sub("[' ]", "", found[2]), found[3]
@@ -32,7 +33,8 @@ def split_quantity(cell: str) -> tuple[str, str] | None:
 
 def decimal_mark(numbers: Iterable[str]) -> str | None:
     """The mark that a table's numbers use; None if they use both."""
-    certain, seen = set(), set()
+    certain: set[str] = set()
+    seen: set[str] = set()
     for number in numbers:
         marks = re.findall("[.,]", number)
         if len(marks) > 1 and len(set(marks)) == 1:  # 1,234,567

@@ -36,7 +36,9 @@ def grids(file: DesignFile) -> Iterator[tuple[Grid, bool]]:
     """Each way to see the file as cells, and whether it is the one that divides at spaces."""
     if is_workbook(file):
         try:
-            workbook = CalamineWorkbook.from_filelike(io.BytesIO(file.data()))
+            workbook = CalamineWorkbook.from_filelike(
+                io.BytesIO(file.data()), load_merged_cells=False
+            )
             for name in workbook.sheet_names:
                 rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
                 yield [[_cell(value) for value in row] for row in rows], False
