@@ -5,4 +5,3 @@ accelerator: auto
 devices: 1
 precision: auto
 threads: auto  # of torch, on a CPU
-compile: false  # a minute or two to start, and needs a C++ compiler; pays on long runs

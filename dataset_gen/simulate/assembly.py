@@ -39,7 +39,8 @@ def assemble(canvas: Canvas, board: Board, materials: Materials, dice: Dice) -> 
         size = max(package.length, package.width)
         shift = [dice.gauss(0, sloppiness * min(0.04, size * 0.025)) for _ in "xy"]
         rested = to_board @ placement(shift[0], shift[1], dice.gauss(0, sloppiness * 2.5 / size))
-        sketch = Sketch(*(reach + _SKETCH_MARGIN_MM for reach in package.reach), canvas.px_per_mm)
+        reach_x, reach_y = (reach + _SKETCH_MARGIN_MM for reach in package.reach)
+        sketch = Sketch(reach_x, reach_y, canvas.px_per_mm)
         style = Dice(f"{style_seed} {part.footprint} {part.value} {package.reach[0]:.2f}")
         painter_for(package)(sketch, package, Kit(materials, style, solders[part.side]))
         np.maximum(sketch.values, 0, out=sketch.values)

@@ -57,18 +57,20 @@ _COMPOSITIONS = {
 
 
 @cache
-def attenuation_per_mm(material: str) -> np.ndarray:
-    """Linear attenuation at each energy, from the Elam tables."""
+def attenuation_per_mm(material: str, kind: str = "total") -> np.ndarray:
+    """Linear attenuation at each energy, from the Elam tables; "incoh" is Compton's share."""
     import xraydb  # takes most of a second, and only rendering needs it
 
     formula, density = _COMPOSITIONS[material]
-    return xraydb.material_mu(formula, _ENERGIES_KEV * 1000, density=density) / 10
+    return xraydb.material_mu(formula, _ENERGIES_KEV * 1000, density=density, kind=kind) / 10
 
 
 @dataclass(frozen=True)
 class Beam:
     tube_kv: float
     filter_aluminium_mm: float
+    # Light materials scatter more than they absorb, and some of that reaches the detector anyway.
+    scatter_lost: float = 1.0
 
     @cached_property
     def spectrum(self) -> np.ndarray:
@@ -80,10 +82,12 @@ class Beam:
     @cached_property
     def materials(self) -> Materials:
         weights = self.spectrum * np.exp(-attenuation_per_mm("copper") * _TYPICAL_BOARD_COPPER_MM)
-        copper = weights @ attenuation_per_mm("copper")
-        return Materials(
-            *(float(weights @ attenuation_per_mm(name) / copper) for name in Materials._fields)
-        )
+        refill = 1 - self.scatter_lost
+        losses = [
+            weights @ (attenuation_per_mm(name) - refill * attenuation_per_mm(name, "incoh"))
+            for name in Materials._fields
+        ]
+        return Materials(*(float(loss / losses[0]) for loss in losses))
 
     def transmission(self, copper_mm: np.ndarray) -> np.ndarray:
         knots_mm = _TABLE_MM[-1] * np.linspace(0, 1, 200) ** 3

@@ -105,7 +105,7 @@ def random_slant(tilt_deg: float, dice: Dice) -> Point:
 def project(
     board: Board, view_xyxy_mm: BoxXYXY, px_per_mm: float, slant: Point, dice: Dice
 ) -> Projection:
-    beam = Beam(dice.uniform(50, 140), dice.log_uniform(0.5, 6))
+    beam = Beam(dice.uniform(45, 130), dice.log_uniform(0.4, 5), dice.random())
     canvas = Canvas(view_xyxy_mm, px_per_mm, slant)
     if board.thickness_mm:  # without any, the parts lie loose
         draw_bare_board(canvas, board, beam.materials, dice)

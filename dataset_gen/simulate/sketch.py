@@ -75,7 +75,7 @@ class Sketch:
         edge: float,
         rounding: float = 0,
     ) -> None:
-        """A slab that thins over `edge` like a sphere: a ball or a rod if that is half its width."""
+        """A slab that thins over `edge` like a sphere; a ball if that is half its width."""
         window, depth = self._depth(x, y, w, h, rounding)
         rim = 1 - (depth / max(edge, 1e-3)).clip(0, 1)
         self.add(window, amount * np.sqrt(1 - rim * rim))

@@ -1,6 +1,8 @@
 """The `xray-detect` executable."""
 
 import argparse
+import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -35,8 +37,13 @@ def main(argv: Sequence[str] | None = None) -> int:
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     arguments = parser.parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe cannot take every file name
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         return arguments.run(arguments)
+    except BrokenPipeError:  # as after `| head`; Python would complain again when it flushes
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except (InputError, OSError) as error:
         print(f"xray-detect: {error}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1

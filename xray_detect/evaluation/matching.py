@@ -33,7 +33,3 @@ def match(truth: Detections, found: Detections) -> Matches:
     on_ignored = box_overlaps(found.boxes_xyxy_px, truth.boxes_xyxy_px[truth.ignored])
     excused = (on_ignored > box_areas(found.boxes_xyxy_px)[:, None] / 2).any(axis=1)
     return Matches(rows, right, right | ~excused)
-
-
-def f1_score(right: int, detections: int, parts: int) -> float:
-    return 2 * right / (detections + parts) if detections + parts else float("nan")

@@ -80,7 +80,7 @@ def _write(
     free = {name: {2: f"{name}_rows", 3: f"{name}_columns"} for name in ["image", *_MAP_NAMES]}
     free |= {name: {0: "parts"} for name in _RESULT_NAMES}
     with replacing(path) as scratch, warnings.catch_warnings(action="ignore"):
-        # The tracing exporter: torchvision's NMS and RoIAlign export through it, in a second or two.
+        # The tracing exporter: torchvision's NMS and RoIAlign export through it.
         torch.onnx.export(
             module,
             example,

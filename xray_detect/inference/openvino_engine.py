@@ -12,7 +12,7 @@ from xray_detect.models.card import ModelCard
 
 # OpenVINO reports usage over the network on import unless this package cannot be imported.
 sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
-import openvino as ov
+import openvino as ov  # noqa: E402
 
 _EXPORT_VERSION = 1  # rises when the same weights would export to a different graph
 

@@ -1,4 +1,4 @@
-"""From a radiograph to the pixels that a network sees. Training and labelling both go through here."""
+"""From a radiograph to the pixels that a network sees, in training and labelling alike."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

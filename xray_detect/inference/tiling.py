@@ -1,7 +1,7 @@
 """Runs a detector over an image of any size, and gives one box for each part of any size.
 
-Tiles overlap by the largest part that they are trusted with, and each keeps the boxes centred in its
-own share. Larger parts come from reduced copies of the image, treated in the same way.
+Tiles overlap by the largest part that they are trusted with, and each keeps the boxes centred in
+its own share. Larger parts come from reduced copies of the image, treated in the same way.
 """
 
 import math
@@ -132,7 +132,7 @@ def _one_box_each(boxes: np.ndarray, labels: np.ndarray, scores: np.ndarray) -> 
 
 
 def _touching_pairs(boxes: np.ndarray, batch: int = 128) -> tuple[np.ndarray, np.ndarray]:
-    """A sweep from left to right, so that a huge scan does not compare every box with every other."""
+    """A sweep from left to right, which spares a huge scan comparing all boxes with all."""
     order = np.argsort(boxes[:, 0], kind="stable")
     ordered, pairs = boxes[order], [np.empty((2, 0), int)]
     for start in range(0, len(boxes), batch):

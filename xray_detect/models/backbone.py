@@ -1,5 +1,7 @@
 """Any timm network as a one-channel feature extractor at strides 4 to 32."""
 
+from typing import Any
+
 import timm
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -15,14 +17,15 @@ class Backbone(nn.Module):
         if not timm.is_model(name):
             raise InputError(f"backbone={name}: timm has no such model; see timm.list_models()")
         self.body = timm.create_model(name, pretrained=pretrained, features_only=True, in_chans=1)
-        reductions = self.body.feature_info.reduction()
+        maps: Any = self.body.feature_info
+        reductions = maps.reduction()
         # The deepest map nearest to each stride.
         self._picks = [
             max(range(len(reductions)), key=lambda i: (-abs(reductions[i] - stride), i))
             for stride in STRIDES
         ]
         self._zooms = [reductions[pick] / stride for pick, stride in zip(self._picks, STRIDES)]
-        self.channels = [self.body.feature_info.channels()[pick] for pick in self._picks]
+        self.channels = [maps.channels()[pick] for pick in self._picks]
 
     def forward(self, images: Tensor) -> list[Tensor]:
         """Takes grey levels from 0 to 255."""

@@ -1,4 +1,4 @@
-"""Builds, saves and loads models. A checkpoint is safetensors plus JSON, so nothing is unpickled."""
+"""Builds, saves and loads models. A checkpoint is safetensors plus JSON, never a pickle."""
 
 import hashlib
 from dataclasses import replace
@@ -32,7 +32,7 @@ class Model(nn.Module):
                 backbone, class_count, shape.pyramid_channels, shape.box_head_width
             )
         self.surveyor = Surveyor() if card.preprocessing.surveyed else None
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
 
 def save_model(folder: Path, model: Model, card: ModelCard, half: bool = False) -> None:

@@ -1,8 +1,8 @@
 """Faster R-CNN, sized for circuit boards.
 
 Two things differ from the stock design, both because parts are small and many. The proposal network
-has one anchor for each place and scores every class, and the box head pools from all levels at once,
-the backbone's finest included.
+has one anchor for each place and scores every class, and the box head pools from all levels at
+once, the backbone's finest included.
 """
 
 import math
@@ -148,7 +148,7 @@ class BoxHead(nn.Module):
 
 
 class SecondStage(nn.Module):
-    """From one image's features to boxes and class scores. It handles coordinates, so needs fp32."""
+    """From one image's features to boxes and class scores. Its coordinates need fp32."""
 
     def __init__(self, head: BoxHead) -> None:
         super().__init__()

@@ -62,7 +62,7 @@ def prepare_images(
     prepared_images = []
     for image in images:
         prepared = prepare(read_sample(dataset, image), preprocessing, surveyor)
-        path = folder / f"{hashlib.sha256(prepared.pixels).hexdigest()}.npy"
+        path = folder / f"{hashlib.sha256(prepared.pixels.tobytes()).hexdigest()}.npy"
         np.save(path, prepared.pixels)
         boxes = image.parts.boxes_xyxy_px * prepared.box_factors
         prepared_images.append(PreparedImage(path, image.parts.with_boxes(boxes)))

@@ -77,7 +77,9 @@ def fit(
         logging.getLogger(name).setLevel(logging.ERROR)
     resume = out / RESUME_NAME
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="pytorch_lightning")  # advice on its own options
+        warnings.filterwarnings(
+            "ignore", module=r".*(pytorch_lightning|lightning_fabric)"
+        )  # advice on its own options
         trainer = pl.Trainer(
             callbacks=[
                 _Keeper(resume, checkpoint_every, validate_every, validate),

@@ -21,7 +21,7 @@ class _Fp32OnCpuConv(nn.Conv2d):
 
 
 def avoid_slow_bf16_kernels(network: nn.Module) -> None:
-    """oneDNN's bf16 gradients of strided or wide depthwise convolutions are up to 50 times slower."""
+    """oneDNN's bf16 gradients of strided or wide depthwise layers are up to 50 times slower."""
     for layer in network.modules():
         depthwise = type(layer) is nn.Conv2d and layer.groups == layer.in_channels > 1
         if depthwise and (layer.stride != (1, 1) or layer.kernel_size != (3, 3)):

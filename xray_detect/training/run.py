@@ -44,8 +44,6 @@ def train(overrides: Sequence[str] = ()) -> Path:
         learner = Learner(
             network, task.losses, task.batches, _schedule(config), workers, config.seed
         )
-        if settings.compile:
-            getattr(network, "trunk", network).compile()
         precision = settings.precision
         fit(
             learner,

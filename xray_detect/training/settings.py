@@ -19,7 +19,7 @@ _COUNTS = (
     "trainer.checkpoint_every",
     "task.batch_size",
 )
-_MACHINE_SETTINGS = ("trainer.threads", "trainer.compile", "trainer.checkpoint_every")
+_MACHINE_SETTINGS = ("trainer.threads", "trainer.checkpoint_every")
 
 
 def compose_config(overrides: Sequence[str]) -> DictConfig:

@@ -1,4 +1,4 @@
-"""What the surveyor learns from: patches of boards at every scale and polarity, and of impostors."""
+"""What the surveyor learns from: boards at every scale and polarity, and impostors."""
 
 from functools import lru_cache
 

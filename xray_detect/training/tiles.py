@@ -1,4 +1,4 @@
-"""Training tiles, as a function of the step alone, so that a resumed run sees what it would have."""
+"""Training tiles. They depend on the step alone, so a resumed run sees what it would have."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -27,7 +27,7 @@ class TileSource(Protocol):
 
 @dataclass
 class SimulatedTiles:
-    """Fresh procedural boards at the working scales and, less often, as the reduced pass sees them."""
+    """Fresh procedural boards at the working scales and, less often, in reduced copies."""
 
     seed: int
     _pools: dict[int, BoardPool] = field(default_factory=dict)

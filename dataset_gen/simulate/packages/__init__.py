@@ -51,7 +51,7 @@ _FAMILIES: dict[str, list[tuple[Test, Painter]]] = {
     "capacitor": [(_through_hole, passives.leaded_capacitor), (_any, passives.ceramic_capacitor)],
     "polar_capacitor": [
         (_through_hole, passives.can_capacitor),
-        (_named("elec|radial|panasonic|alu"), passives.can_capacitor),
+        (_named("elec|radial|panasonic|alumin"), passives.can_capacitor),
         (_any, passives.tantalum_capacitor),
     ],
     "inductor": [

@@ -195,8 +195,8 @@ def battery_holder(sketch: Sketch, package: Package, kit: Kit) -> None:
     punch(clip, length, width, dice, dice.randint(1, 2))
     sketch.lay(metal, clip)
     walls(sketch, -length * 0.1, length * 0.6, width, metal * 9, 0.28)
-    for side in sketch.mirror_pair():
-        side.strokes(metal * 8, [[corner[0], corner[2]]], 0.28)
+    for half in sketch.mirror_pair():
+        half.strokes(metal * 8, [[corner[0], corner[2]]], 0.28)
     if dice.chance(0.2):
         sketch.disc(0.6 * m.steel, 0, 0, min(length, width) * 0.93)
         sketch.ring(1.5 * m.steel, 0, 0, min(length, width) * 0.93, 0.5)

@@ -1,5 +1,7 @@
 """Diodes and LEDs."""
 
+from itertools import pairwise
+
 from dataset_gen.simulate.package import Package
 from dataset_gen.simulate.packages.kit import Kit, facing_lands, sides, solder_ends, solder_flat
 from dataset_gen.simulate.packages.passives import axial_leads
@@ -7,7 +9,7 @@ from dataset_gen.simulate.sketch import Sketch
 
 
 def small_outline_diode(sketch: Sketch, package: Package, kit: Kit) -> None:
-    """Two narrow leads that widen inside the mould: one carries the die, the other a wire or clip."""
+    """Two narrow leads widen in the mould: one carries the die, the other a wire or clip."""
     m, dice, solder = kit
     sketch, package = facing_lands(sketch, package)
     length, width = package.length, package.width
@@ -123,7 +125,7 @@ def lead_frame_led(sketch: Sketch, package: Package, kit: Kit) -> None:
         sketch.box(metal * 3, edge, land.y, 0.16, min(land.h * 0.85, width * 0.8))
     split = length * dice.uniform(0.1, 0.24)
     plates.box(-1, split, 0, 0.22, width)
-    for upper, lower in zip(rows, rows[1:], strict=False):
+    for upper, lower in pairwise(rows):
         y = (upper + lower) / 2
         plates.strokes(-1, [[(-length, y), (-split, y), (0, y + 0.4), (length, y + 0.4)]], 0.22)
     sketch.lay(metal, plates)

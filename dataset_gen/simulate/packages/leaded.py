@@ -125,7 +125,7 @@ def small_outline(sketch: Sketch, package: Package, kit: Kit) -> None:
 
 
 def _fan_in_row(
-    frame: Sheet,
+    frame: Sketch,
     package: Package,
     lands: list[Land],
     paddle: tuple[float, float],

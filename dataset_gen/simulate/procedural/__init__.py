@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dataset_gen.board import Board, Component, Hole, Pad
+from dataset_gen.board import Board, Component, Hole, Pad, Side
 from dataset_gen.geometry import Polygon, rectangle
 from dataset_gen.simulate.dice import Dice
 from dataset_gen.simulate.procedural.catalogue import Library
@@ -76,7 +76,7 @@ def _test_points(floor: Floor, dice: Dice) -> list[Pad]:
     size, pasted = dice.uniform(0.6, 1.6), dice.chance(0.65)
     for _ in range(dice.choice((0, 4, 12, 30))):
         x, y = dice.uniform(1, floor.width_mm - 1), dice.uniform(1, floor.height_mm - 1)
-        side = dice.choice(("top", "bottom"))
+        side: Side = dice.choice(("top", "bottom"))
         if floor.claim((x - size / 2, y - size / 2, x + size / 2, y + size / 2), (side,)):
             pads.append(Pad("", x, y, size, size, shape="oval", side=side, pasted=pasted))
     return pads
