@@ -36,11 +36,10 @@ def grids(file: DesignFile) -> Iterator[tuple[Grid, bool]]:
     """Each way to see the file as cells, and whether it is the one that divides at spaces."""
     if is_workbook(file):
         try:
-            workbook = CalamineWorkbook.from_filelike(
-                io.BytesIO(file.data()), load_merged_cells=False
-            )
+            workbook = CalamineWorkbook.from_filelike(io.BytesIO(file.data()))
             for name in workbook.sheet_names:
-                rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+                rows = sheet.to_python(skip_empty_area=False)
                 yield [[_cell(value) for value in row] for row in rows], False
         except CalamineError as error:
             raise DesignError(f"{file.path.name} is a damaged workbook ({error})") from error
