@@ -56,9 +56,10 @@ def whole_images(board: Board, images: list[Radiograph], truths: list[Truth]) ->
         first_s = time.perf_counter() - started_s
         annotator.annotate(image)
         further_s = time.perf_counter() - started_s - first_s
+        error = error_px(annotation, truth, np.eye(3), image)
         found = set(annotation.extras["unfitted"]) & set(truth["unfitted"])
         print(
-            f"  {truth['image']}: median error {error_px(annotation, truth, np.eye(3)):.2f} px,"
+            f"  {truth['image']}: median error {error:.2f} px,"
             f" {len(found)} of {len(truth['unfitted'])} unfitted found,"
             f" {dropped(annotation, truth)} fitted dropped,"
             f" {len(annotation.extras['doubtful'])} doubtful;"
@@ -79,7 +80,7 @@ def crops(board: Board, images: list[Radiograph], truths: list[Truth], count: in
             print(f"  crop {number}: {error}")
             continue
         seconds.append(time.perf_counter() - started_s)
-        errors_px.append(error_px(annotation, truth, matrix))
+        errors_px.append(error_px(annotation, truth, matrix, crop))
         lost += dropped(annotation, truth)
     print(
         f"  {len(errors_px)} of {count} crops placed; median error {np.median(errors_px):.2f} px,"
@@ -103,17 +104,17 @@ def random_crop(
     return Radiograph(255 - pixels if rng.random() < 0.5 else pixels), matrix
 
 
-def error_px(annotation: Annotation, truth: Truth, matrix: np.ndarray) -> float:
-    """The median distance between the centres of labelled and true boxes, cut ones included."""
+def error_px(annotation: Annotation, truth: Truth, matrix: np.ndarray, image: Radiograph) -> float:
+    """The median distance between labelled and true centres, of boxes that no border cuts."""
     true_px = {
         part["ref"]: transform(matrix, np.reshape(part["box"], (2, 2)).mean(axis=0))
         for part in truth["parts"]
     }
-    centres_px = annotation.parts.boxes_xyxy_px.reshape(-1, 2, 2).mean(axis=1)
+    boxes = annotation.parts.boxes_xyxy_px.reshape(-1, 2, 2)
     gaps = [
-        centre - true_px[each["ref"]]
-        for centre, each in zip(centres_px, annotation.parts.attributes)
-        if each["ref"] in true_px
+        box.mean(axis=0) - true_px[each["ref"]]
+        for box, each in zip(boxes, annotation.parts.attributes)
+        if each["ref"] in true_px and (box > 0).all() and (box < image.pixels.shape[::-1]).all()
     ]
     return float(np.median(np.hypot(*np.transpose(gaps))))
 

@@ -70,7 +70,7 @@ class Camera:
             change = np.linalg.solve(weighted @ terms + stiffness, weighted @ shifts)
 
         step = np.append(change / radius, 0).reshape(3, 4)
-        to_px = placement(*centre, scale=radius)
+        to_px = placement(centre[0], centre[1], scale=radius)
         matrix = np.linalg.inv(to_px) @ self.matrix
         matrix /= (points_xyd @ matrix[2, :3] + matrix[2, 3]).mean()
         matrix += step[:, [0, 1, 3]] @ matrix

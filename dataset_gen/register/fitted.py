@@ -24,10 +24,12 @@ _NO_SOLDER = 0.3
 _NO_BODY = 0.2
 _NO_METAL = 0.15
 _NO_FILLET = 0.05
+_PLAIN_FILLET = 0.12
 _PLAIN_BODY = 0.6
 _MIN_PEERS = 3
 _SMOOTH_SOLDER = 0.27  # spread over a pad as a share of its contrast; a fillet makes it uneven
 _MIN_SMOOTH_PAD_PX = 13  # on fewer pixels every joint looks smooth
+_WITH_THIN_JOINTS = ("qfn", "bga")
 _WITH_METAL_INSIDE = ("sot", "sop", "qfp", "crystal", "switch", "polar_capacitor")
 # From 47 nF up a ceramic capacitor is barium titanate, which is dense. Smaller ones may be faint.
 _DENSE_CAPACITANCE = re.compile(
@@ -58,7 +60,7 @@ def check_parts(board: Board, density: DensityMap) -> list[Presence]:
     bodies = defaultdict(list)
     for part, own in zip(parts, joints):
         if own and part.fitted and _clear(own).all() and not np.isnan(own.body):
-            bodies[part.footprint, part.value].append(own.body)
+            bodies[_kind(part)].append(own.body)
 
     verdicts = []
     for part, own in zip(parts, joints):
@@ -69,15 +71,19 @@ def check_parts(board: Board, density: DensityMap) -> list[Presence]:
             verdicts.append(_by_holes(open_holes(pins, density)))
         elif not own or _clear(own).mean() < 0.5:
             verdicts.append(Presence.UNCHECKED)
-        elif _has_bare_pads(own):
+        elif _has_bare_pads(part, own):
             verdicts.append(Presence.BARE_PADS)
-        elif _lacks_its_body(part, own, bodies[part.footprint, part.value], density.px_per_mm):
+        elif _lacks_its_body(part, own, bodies[_kind(part)], density.px_per_mm):
             verdicts.append(Presence.NO_BODY)
         elif _lacks_fillets(part, own) and (own.body < _NO_BODY or not _alone(part, parts)):
             verdicts.append(Presence.DOUBTFUL)
         else:
             verdicts.append(Presence.SEEN)
     return verdicts
+
+
+def _kind(part: Component) -> tuple[str, str, str]:
+    return part.class_name, part.footprint, part.value
 
 
 def _pins(part: Component) -> list[Pad]:
@@ -104,10 +110,12 @@ def _clear(own: Joints) -> np.ndarray:
     return own.background < _CLEAR_BACKGROUND
 
 
-def _has_bare_pads(own: Joints) -> bool:
+def _has_bare_pads(part: Component, own: Joints) -> bool:
     bare = (own.contrast < _NO_SOLDER) & (own.level < _NO_SOLDER + _CLEAR_BACKGROUND)
     bare = bare[_clear(own)]
-    occupied = own.body > _NO_BODY or own.interior > _NO_SOLDER
+    occupied = own.body > _NO_BODY or own.interior > _NO_SOLDER or own.level.max() > _NO_SOLDER
+    if occupied and part.class_name in _WITH_THIN_JOINTS:
+        return False
     return bool(bare.mean() >= _MOST and bare.sum() >= (_MANY_PADS if occupied else 2))
 
 
@@ -119,7 +127,7 @@ def _lacks_its_body(part: Component, own: Joints, peers: list[float], px_per_mm:
             own.interior - float(np.median(own.background)) < _NO_METAL
             and own.interior < _NO_SOLDER
         )
-    if not (own.body < _NO_BODY and own.gap < _CLEAR_BACKGROUND):
+    if not (own.body < _NO_BODY and own.gap < _CLEAR_BACKGROUND and own.fillet < _PLAIN_FILLET):
         return False
     if part.class_name == "capacitor" and _DENSE_CAPACITANCE.search(part.value):
         return True
@@ -132,7 +140,7 @@ def _lacks_its_body(part: Component, own: Joints, peers: list[float], px_per_mm:
 def _lacks_fillets(part: Component, own: Joints) -> bool:
     is_chip = part.class_name in ("resistor", "capacitor")
     plain_capacitor = part.class_name == "capacitor" and own.body > _PLAIN_BODY
-    return is_chip and not plain_capacitor and _clear(own).all() and own.fillet < _NO_FILLET
+    return is_chip and not plain_capacitor and bool(_clear(own).all()) and own.fillet < _NO_FILLET
 
 
 def _alone(part: Component, parts: Sequence[Component]) -> bool:

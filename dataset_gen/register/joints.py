@@ -11,6 +11,7 @@ from dataset_gen.geometry import placement, transform
 from dataset_gen.register.density import DensityMap
 
 _MIN_SOLDER_IN_COPPER_LAYERS = 1.5  # on a bare board there is no joint to compare with
+_FAINT = 0.2
 _PAD_EDGE_MM = 0.2  # samples keep this far from a pad's blurred edge
 
 _GRID = np.mgrid[-1:1:5j, -1:1:5j].reshape(2, -1).T
@@ -51,7 +52,7 @@ class Joints:
 
 
 def measure_joints(parts: Sequence[Component], density: DensityMap) -> list[Joints | None]:
-    """In units of the board's typical joint; None for a part without surface pads in view."""
+    """In units of the board's typical joint; None for a part that cannot be measured."""
     joints = [_joints(part, density) for part in parts]
     measured = [each for each in joints if each]
     if not measured:
@@ -59,6 +60,10 @@ def measure_joints(parts: Sequence[Component], density: DensityMap) -> list[Join
     zero = float(np.median([each.background.mean() for each in measured]))
     typical = float(np.median([each.contrast.mean() for each in measured]))
     unit = max(typical, _MIN_SOLDER_IN_COPPER_LAYERS * density.copper_layer, 1e-6)
+    # Joints as faint as copper mean a bare board or, if there are bodies, an equalised picture.
+    interiors = [each.interior - zero for each in measured if not np.isnan(each.interior)]
+    if typical < density.copper_layer and (not interiors or np.median(interiors) > _FAINT * unit):
+        return [None] * len(joints)
     return [each and each.in_units(zero, unit) for each in joints]
 
 

@@ -50,7 +50,7 @@ class Footprint:
         width, height = (
             np.ceil(self.polygon_px.max(axis=0) * zoom - origin + 8).astype(int).tolist()
         )
-        return placement(*-origin, scale=zoom), (width, height)
+        return placement(-origin[0], -origin[1], scale=zoom), (width, height)
 
     def zoom_for(self, side_px: float) -> float:
         return side_px / math.sqrt(self.area_px)
@@ -77,7 +77,7 @@ class Overlap:
             pins = band_pass(reference.pins.view(camera.homography(), size))
             camera = replace(camera, pin_fill=float(np.vdot(pins, image) > 0))
             layers["inner"] += camera.pin_fill * pins
-        gain = (image != 0) / local_contrast(sum(layers.values()))
+        gain = (image != 0) / local_contrast(layers["top"] + layers["inner"] + layers["bottom"])
         return cls(camera, image, {name: layer * gain for name, layer in layers.items()})
 
     @property

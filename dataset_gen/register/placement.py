@@ -1,7 +1,7 @@
 """Turning a candidate into a placement with evidence."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -26,6 +26,7 @@ _CHECK_PX_PER_MM = (6.0, 14.0)  # pads are resolved, and the shape of their sold
 _FINEST_PX_PER_MM = 25.0
 _ZOOM_STEP = 2.4
 _ROUNDS = 3
+_PART_OFFSET_MM = 0.06  # about the accuracy of placement machines and of layer registration
 _NEAREST_TILES = 12
 _MIN_LOCAL_AGREEMENT = 0.25
 
@@ -100,7 +101,16 @@ def polished(reference: Reference, picture: Picture, placement: Placement) -> Ca
     to_grid, size = footprint.grid(zoom)
     camera = placement.camera.followed_by(to_grid)
     camera = refined(Overlap.of(reference, picture.detail(to_grid, size), camera), by_layer=True)
-    return camera.followed_by(np.linalg.inv(to_grid))
+    return _without_slight_parallax(camera.followed_by(np.linalg.inv(to_grid)), placement)
+
+
+def _without_slight_parallax(camera: Camera, placement: Placement) -> Camera:
+    """The parts of a side often lie a little off their pads, all one way. That is no tilt."""
+    flat = Camera.flat(camera.homography(), camera.polarity)
+    centre_px = placement.footprint.centre_px[None]
+    shift_mm = max(_gaps_px(flat, camera, centre_px)) / placement.footprint.px_per_mm
+    share = shift_mm**4 / (shift_mm**4 + _PART_OFFSET_MM**4)
+    return replace(camera, matrix=camera.matrix * (1, 1, share, 1))
 
 
 def check_zoom(footprint: Footprint) -> float:

@@ -16,6 +16,8 @@ from dataset_gen.register.camera import Camera
 from dataset_gen.register.raster import Picture, corners, peak_of
 from dataset_gen.register.reference import Reference
 
+_MOST_VIEW_PIXELS = 5e6  # a long strip of an image, once turned, would fill the memory
+
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
@@ -43,8 +45,14 @@ def correlate(
     board_energy = float(np.vdot(board, board))
     spectra: dict[tuple[int, ...], np.ndarray] = {}
     for matrix in px_to_mm:
-        view, to_view = _squared_up(picture, window_xyxy_px, placement(0, 0, 0, px_per_mm) @ matrix)
-        area = max(board.size, np.count_nonzero(view))
+        to_view = placement(0, 0, scale=px_per_mm) @ matrix
+        window = transform(to_view, corners(window_xyxy_px))
+        width, height = np.ceil(np.ptp(window, axis=0)).astype(int).tolist()
+        if width * height > _MOST_VIEW_PIXELS:
+            continue
+        to_view[:2, 2] -= window.min(axis=0)
+        view = picture.detail(to_view, (width, height))
+        area = max(board.size, int(np.count_nonzero(view)))
         noise = math.sqrt(board_energy * float(np.vdot(view, view)) / area) + 1e-6
         for turned, to_turned in _symmetries(view):
             shape = tuple(
@@ -57,20 +65,11 @@ def correlate(
             surface = cv2.idft(product, flags=cv2.DFT_REAL_OUTPUT)
             period = np.array(shape[::-1])
             centred = np.subtract(board.shape, turned.shape)[::-1] / 2
-            for shift, height in _extremes(surface, peaks):
+            for shift, peak in _extremes(surface, peaks):
                 shift = (shift - centred + period / 2) % period + centred - period / 2
                 to_mm = from_board @ placement(*shift) @ to_turned @ to_view
-                camera = Camera.flat(np.linalg.inv(to_mm), 1 if height > 0 else -1, pin_fill)
-                yield Candidate(abs(height) / surface.size / noise, camera)
-
-
-def _squared_up(
-    picture: Picture, window_xyxy_px: Sequence[float], matrix: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    window = transform(matrix, corners(window_xyxy_px))
-    width, height = np.ceil(np.ptp(window, axis=0)).astype(int).tolist()
-    to_view = placement(*-window.min(axis=0)) @ matrix
-    return picture.detail(to_view, (width, height)), to_view
+                camera = Camera.flat(np.linalg.inv(to_mm), 1 if peak > 0 else -1, pin_fill)
+                yield Candidate(abs(peak) / surface.size / noise, camera)
 
 
 def _symmetries(view: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
