@@ -1,17 +1,19 @@
 """Labels for a real radiograph from its board's design."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from dataset_gen.board import Board
-from dataset_gen.detections import Detections
+from dataset_gen.board import Board, Component
+from dataset_gen.detections import MIN_VISIBLE_SHARE, Detections
 from dataset_gen.errors import InputError
+from dataset_gen.geometry import transform
 from dataset_gen.radiograph import Radiograph
 from dataset_gen.register.density import DensityMap
+from dataset_gen.register.field import Field
 from dataset_gen.register.fitted import Presence, check_parts
 from dataset_gen.register.placement import Placement
 from dataset_gen.register.points import PointPair
@@ -21,6 +23,7 @@ from dataset_gen.register.registrar import Registrar
 REGISTRATION_VERSION = 1
 _MOST_STRAY_SHARE = 0.2  # of the parts in view; screws and wires account for up to a tenth
 _FEW_STRAYS = 3
+_PADS_OF_A_CLOSE_UP = 16  # a package that shows so many is no sliver
 
 
 @dataclass(frozen=True)
@@ -48,9 +51,10 @@ class Annotator:
         picture = Picture(radiograph.pixels)
         stated_px_per_mm = 1 / radiograph.pixel_size_mm if radiograph.pixel_size_mm else None
         placements = self._registrar.place(picture, stated_px_per_mm, point_pairs or ())
+        field = Field(picture)
         parts = Detections.joined(
             [
-                self._parts(picture, placement, number, vouched_for=bool(point_pairs))
+                self._parts(picture, field, placement, number, vouched_for=bool(point_pairs))
                 for number, placement in enumerate(placements, 1)
             ]
         )
@@ -81,7 +85,7 @@ class Annotator:
         return Annotation(parts[fitted], parts[~fitted], pixel_size_mm, extras)
 
     def _parts(
-        self, picture: Picture, placement: Placement, copy: int, vouched_for: bool
+        self, picture: Picture, field: Field, placement: Placement, copy: int, vouched_for: bool
     ) -> Detections:
         components = self.board.components
         matrices = {side: placement.camera.homography(side) for side in ("top", "bottom")}
@@ -89,7 +93,7 @@ class Annotator:
         density = DensityMap(self._registrar.reference, picture, placement)
         for attributes, verdict in zip(parts.attributes, check_parts(self.board, density)):
             attributes.update(panel_copy=copy, presence=verdict)
-        parts = parts.clipped((0, 0, *picture.size))
+        parts = _within(field, parts, components, matrices).clipped((0, 0, *picture.size))
 
         strays = parts[~placement.confirms(parts.boxes_xyxy_px.reshape(-1, 2, 2).mean(axis=1))]
         if len(strays) > max(_FEW_STRAYS, _MOST_STRAY_SHARE * len(parts)) and not vouched_for:
@@ -102,6 +106,27 @@ class Annotator:
             if attributes["presence"].fitted:
                 attributes["presence"] = Presence.DOUBTFUL
         return parts
+
+
+def _within(
+    field: Field,
+    parts: Detections,
+    components: Sequence[Component],
+    matrices: dict[str, np.ndarray],
+) -> Detections:
+    """Without the parts whose pads all lie in blank areas; those mostly there are ignored."""
+    shown = [
+        field.shows(
+            transform(
+                matrices[part.side], [(p.x_mm, p.y_mm) for p in part.pads] or [part.centre_mm]
+            )
+        )
+        for part in components
+    ]
+    slivers = [
+        each.mean() < MIN_VISIBLE_SHARE and each.sum() < _PADS_OF_A_CLOSE_UP for each in shown
+    ]
+    return replace(parts, ignored=np.array(slivers))[np.array([each.any() for each in shown])]
 
 
 def _record(placement: Placement) -> dict[str, Any]:

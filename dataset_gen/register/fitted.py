@@ -103,7 +103,9 @@ def _pins(part: Component) -> list[Pad]:
 def _by_holes(are_open: np.ndarray) -> Presence:
     if not len(are_open):
         return Presence.UNCHECKED
-    return Presence.OPEN_HOLES if are_open.mean() >= _MOST else Presence.SEEN
+    if are_open.mean() >= _MOST:
+        return Presence.OPEN_HOLES
+    return Presence.DOUBTFUL if are_open.mean() > 1 - _MOST else Presence.SEEN
 
 
 def _clear(own: Joints) -> np.ndarray:

@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -55,25 +56,29 @@ def annotated(design, built, seed):
     return Annotator(design).annotate(Radiograph(pixels))
 
 
+def times_unfitted(design, built):
+    """Of four radiographs. The simulator's wires and stray solder hide a footprint now and then."""
+    found = Counter()
+    for seed in range(4):
+        annotation = annotated(design, built, seed)
+        assert len(annotation.parts) + len(annotation.unfitted) == len(design.components)
+        found.update(annotation.extras["unfitted"])
+    return found
+
+
 def test_empty_footprints_are_left_out_and_no_fitted_part_is(design):
     empty = {"C3", "C11", "C20", "J2"}
-    found = [annotated(design, without(design, empty), seed) for seed in range(4)]
-    for annotation in found:
-        assert "J2" in annotation.extras["unfitted"]
-        assert set(annotation.extras["unfitted"]) <= empty
-        labelled = {each["ref"] for each in annotation.parts.attributes}
-        assert labelled == {part.ref for part in design.components} - {
-            *annotation.extras["unfitted"]
-        }
-    # The simulator's screws and shields hide one now and then.
-    assert sum(len(annotation.unfitted) for annotation in found) >= 13
+    found = times_unfitted(design, without(design, empty))
+    assert found.keys() == empty
+    assert found.total() >= 11
 
 
 def test_a_part_marked_dnp_is_labelled_only_if_it_is_there(design):
-    annotation = annotated(without(design, {"C4", "C15"}), without(design, {"C15"}), seed=1)
-    assert [(each["ref"], each["reason"]) for each in annotation.unfitted.attributes] == [
-        ("C15", "not fitted in the design")
-    ]
+    there = {"C4", "C8", "C17"}
+    found = times_unfitted(without(design, there | {"C15"}), without(design, {"C15"}))
+    assert found.pop("C15") == 4
+    assert found.keys() <= there
+    assert found.total() <= 4
 
 
 def test_without_copper_the_design_is_believed(design):

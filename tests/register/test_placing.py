@@ -78,6 +78,18 @@ def test_every_copy_in_a_panel_is_labelled_once(board, shot, errors_px):
     assert {each["panel_copy"] for each in annotation.parts.attributes} == {1, 2, 3, 4}
 
 
+def test_parts_outside_a_round_field_get_no_label(board, shot):
+    height, width = shot.pixels.shape
+    field = cv2.circle(np.zeros_like(shot.pixels), (width // 2, height // 2), 170, 1, -1)
+    parts = Annotator(board).annotate(Radiograph(shot.pixels * field)).parts
+
+    def shares_in_field(boxes):
+        return np.array([field[y0:y1, x0:x1].mean() for x0, y0, x1, y1 in boxes.astype(int)])
+
+    assert shares_in_field(parts[~parts.ignored].boxes_xyxy_px).min() > 0
+    assert len(shot.parts) > len(parts) >= (shares_in_field(shot.parts.boxes_xyxy_px) == 1).sum()
+
+
 def test_depth_and_a_wrong_pixel_size_change_nothing(board, shot):
     annotator = Annotator(board)
     plain = annotator.annotate(Radiograph(shot.pixels))
