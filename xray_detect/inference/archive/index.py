@@ -148,6 +148,22 @@ class ArchiveIndex:
         sql = "SELECT DISTINCT cell.key FROM files, json_each(columns) AS cell ORDER BY 1"
         return [name for (name,) in self._database.execute(sql)]
 
+    def path_of(self, name: str) -> Path | None:
+        """Where a scan was last seen, even one that failed."""
+        path = single_value(self._database, "SELECT path FROM files WHERE name = ?", (name,))
+        return None if path is None else Path(os.fsdecode(path))
+
+    def failures(self) -> dict[str, str]:
+        """The reason for each scan that is set aside, by its name."""
+        sql = "SELECT name, error FROM files WHERE error IS NOT NULL ORDER BY +name"
+        return dict(self._database.execute(sql))
+
+    def designs(self) -> list[str]:
+        """The designs that any image was labelled with."""
+        sql = """SELECT DISTINCT json_extract(extras, '$.design') FROM images
+            WHERE json_type(extras, '$.design') = 'text'"""
+        return [design for (design,) in self._database.execute(sql)]
+
     def _select(
         self,
         where: str,

@@ -1,0 +1,1 @@
+"""The viewer: a local server, and the page in `static/`."""

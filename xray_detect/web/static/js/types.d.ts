@@ -1,0 +1,96 @@
+// Positions are in pixels of the scan, along pixel edges, unless a name says otherwise.
+type Point = [number, number];
+type Box = [number, number, number, number];
+type Side = "top" | "bottom" | "both";
+
+// What a review is made of: the same as in items.py.
+interface Part {
+  kind: "part";
+  id: string;
+  state: "proposed" | "accepted" | "corrected" | "added" | "deleted";
+  box_xyxy_px: Box;
+  class_name: string;
+  basis: string;
+  proposed_xyxy_px: Box | null;
+  score: number | null;
+  ignored: boolean;
+  attributes: Record<string, unknown>;
+}
+interface Note { kind: "note"; id: string; start_px: Point; end_px: Point; text: string }
+interface Ruler { kind: "ruler"; id: string; start_px: Point; end_px: Point }
+interface Calibration { kind: "calibration"; id: "calibration"; pixel_size_mm: number }
+interface Reviewed { kind: "reviewed"; id: "reviewed"; digest: string }
+type Mark = Note | Ruler;
+type Shape = Part | Mark;
+type Item = Shape | Calibration | Reviewed;
+
+interface ScanKey { name: string; page: number }
+interface ScanEntry extends ScanKey {
+  status: "labelled" | "no_parts" | "unsuitable" | "refused" | "unlabelled";
+  reason: string | null;
+  part_count: number;
+  doubt: number | null;
+}
+interface Card extends ScanEntry { edited: boolean; reviewed_parts: number | null }
+interface ListQuery { text: string; order: string; only: string }
+
+interface Pixels {
+  width: number;
+  height: number;
+  levels: number;
+  tile_px: number;
+  number_type: "uint8" | "uint16" | "float32";
+  window: [number, number];
+  range: [number, number];
+  histogram: number[];
+  pages: number;
+  digest: string;
+}
+interface Sheet extends ScanEntry {
+  pixels: Pixels;
+  pixel_size_mm: number | null;
+  pixel_size_source: string | null;
+  min_score: number;
+  basis: string;
+  revision: number;
+  items: Item[];
+  colours: Record<string, string>;
+  mm_to_px: number[][] | null;
+  columns: Record<string, string>;
+  warnings: string[];
+}
+
+interface DesignCard { id: string; title: string }
+interface Pad { ref: string; name: string; net: string; side: Side; outline: Point[]; box: Box }
+interface Drawing { pads: Pad[]; outline: Point[][] }
+interface PointPair { design_mm: Point; image_px: Point }
+
+interface Tone { low: number; high: number; gamma: number; inverted: boolean }
+
+type Camera = import("./camera.js").Camera;
+type Scene = import("./scene.js").Scene;
+type Stage = import("./stage.js").Stage;
+type Desk = import("./desk.js").Desk;
+
+/** Draws in CSS pixels. */
+type Layer = (context: CanvasRenderingContext2D, camera: Camera) => void;
+
+/** What follows a press. With no `move`, dragging pans. */
+interface Gesture {
+  move?(at: Point, event: PointerEvent): void;
+  drop?(at: Point): void;
+  click?(): void;
+  cancel?(): void;
+}
+interface Tool {
+  hint: string;
+  press(at: Point, event: PointerEvent): Gesture;
+  /** Returns the cursor. */
+  hover(at: Point, event: PointerEvent): string;
+  leave?(): void;
+}
+
+interface Shortcut { keys: string[]; does: string; run(event: KeyboardEvent): unknown; shown?: string }
+
+/** A line of the parts list: a part, a mark, a pin or a net. */
+interface Row { title: string; detail: string; tail: string; colour: string; box: Box; id?: string; pads?: Pad[] }
