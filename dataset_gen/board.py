@@ -34,7 +34,7 @@ class Hole:
 
 @dataclass(frozen=True, slots=True)
 class Pad:
-    """A copper land. One with a hole is on every layer; (x, y) is the centre of the copper."""
+    """A copper land. One with a hole is on every layer. A polygon need not centre on (x, y)."""
 
     name: str
     x_mm: float

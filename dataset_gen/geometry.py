@@ -19,7 +19,8 @@ def placement(x: float, y: float, rotation_deg: float = 0.0, scale: float = 1.0)
 
 def transform(matrix: np.ndarray, points: ArrayLike) -> np.ndarray:
     """Map points of shape (..., 2) through a 3 x 3 homography."""
-    mapped = np.asarray(points, dtype=float) @ matrix[:, :2].T + matrix[:, 2]
+    array = np.asarray(points, dtype=float)
+    mapped = (array if array.size else array.reshape(0, 2)) @ matrix[:, :2].T + matrix[:, 2]
     return mapped[..., :2] / mapped[..., 2:]
 
 

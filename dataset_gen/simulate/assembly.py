@@ -43,21 +43,31 @@ def assemble(canvas: Canvas, board: Board, materials: Materials, dice: Dice) -> 
         sketch = Sketch(reach_x, reach_y, canvas.px_per_mm)
         style = Dice(f"{style_seed} {part.footprint} {part.value} {package.reach[0]:.2f}")
         painter_for(package)(sketch, package, Kit(materials, style, solders[part.side]))
-        np.maximum(sketch.values, 0, out=sketch.values)
+        # Makers differ in gauge and alloy by more than any painter's own ranges say.
+        sketch.values = sketch.values.clip(0) * np.float32(style.log_uniform(0.8, 1.55))
         canvas.paste(sketch, rested, surface_height_mm(board, part.side))
-        body = transform(rested @ np.linalg.inv(to_board), np.reshape(part.body_mm, (-1, 2)))
+        body = transform(rested @ np.linalg.inv(to_board), part.body_mm)
         fitted.append(replace(part, body_mm=as_polygon(body)))
     # An empty land has reflowed paste, the thin coat of a solder finish, or nothing.
     coat = dice.weighted({dice.uniform(1, 2.2): 5, dice.uniform(0.1, 0.6): 2, 0: 2})
+    reworked_share = dice.choice((0, 0, 0.05, 0.3))
     for pad in bare_pads:
-        if coat and pad.pasted and not pad.hole and canvas.sees(pad.x_mm, pad.y_mm, 5):
-            _coat(canvas, board, pad, solders[pad.side], coat)
+        reworked = dice.chance(reworked_share)
+        if (reworked or (coat and pad.pasted and not pad.hole)) and canvas.sees(
+            pad.x_mm, pad.y_mm, 5
+        ):
+            _coat(canvas, board, pad, solders[pad.side], None if reworked else coat)
     return fitted
 
 
-def _coat(canvas: Canvas, board: Board, pad: Pad, solder: Solder, share: float) -> None:
-    land = Land(0, 0, pad.width_mm, pad.height_mm, shape=pad.shape)
+def _coat(canvas: Canvas, board: Board, pad: Pad, solder: Solder, share: float | None) -> None:
+    land = Land(
+        0, 0, pad.width_mm, pad.height_mm, pad.hole.diameter_mm if pad.hole else 0, pad.shape
+    )
     sketch = Sketch(land.w / 2 + 0.1, land.h / 2 + 0.1, canvas.px_per_mm)
-    (solder.drop if share > 0.4 else solder.film)(sketch, land, share)
+    if share is None:
+        solder.residue(sketch, land)
+    else:
+        (solder.drop if share > 0.4 else solder.film)(sketch, land, share)
     to_board = placement(pad.x_mm, pad.y_mm, pad.rotation_deg)
     canvas.paste(sketch, to_board, surface_height_mm(board, pad.side))

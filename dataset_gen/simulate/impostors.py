@@ -7,7 +7,7 @@ from dataset_gen.simulate.dice import Dice
 from dataset_gen.simulate.machine import expose, random_text
 from dataset_gen.simulate.sketch import Sketch
 
-_SIDE_PX = 512
+IMPOSTOR_SIDE_PX = 512
 
 
 def random_impostor(dice: Dice) -> np.ndarray:
@@ -22,16 +22,16 @@ def _clouds(dice: Dice, roughness: float) -> np.ndarray:
         size = (2**octave, max(2, 2**octave // stretch))
         total = cv2.resize(total, size, interpolation=cv2.INTER_CUBIC)
         total += dice.arrays.standard_normal(size[::-1], np.float32) * roughness**octave
-    return cv2.resize(total / total.std(), (_SIDE_PX, _SIDE_PX))
+    return cv2.resize(total / total.std(), (IMPOSTOR_SIDE_PX, IMPOSTOR_SIDE_PX))
 
 
 def _photograph(dice: Dice) -> np.ndarray:
     """Opaque, shaded things of all sizes that hide each other: the dead-leaves model of a scene."""
-    scene = np.full((_SIDE_PX, _SIDE_PX), dice.random(), np.float32)
+    scene = np.full((IMPOSTOR_SIDE_PX, IMPOSTOR_SIDE_PX), dice.random(), np.float32)
     smallest = dice.log_uniform(2, 30)
     for _ in range(int(dice.log_uniform(8, 1500))):
         radius = min(smallest / (dice.random() + 1e-3) ** 0.7, 250)
-        centre = dice.arrays.uniform(0, _SIDE_PX, 2)
+        centre = dice.arrays.uniform(0, IMPOSTOR_SIDE_PX, 2)
         if dice.chance(0.4):
             axes = (2 * radius, radius * dice.uniform(0.1, 2))
             cv2.ellipse(scene, (centre.tolist(), axes, dice.uniform(0, 180)), dice.random(), -1)
@@ -51,7 +51,7 @@ def _screenshot(dice: Dice) -> np.ndarray:
     """Panels, text, tables and plots."""
     paper = dice.choice((255, 255, 240, 30, dice.randrange(256)))
     ink = dice.randint(0, 70) if paper > 128 else dice.randint(190, 255)
-    screen = np.full((_SIDE_PX, _SIDE_PX), paper, np.uint8)
+    screen = np.full((IMPOSTOR_SIDE_PX, IMPOSTOR_SIDE_PX), paper, np.uint8)
     for _ in range(dice.randint(1, 7)):
         x, y = dice.randint(-100, 400), dice.randint(-100, 400)
         panel = screen[
@@ -75,7 +75,7 @@ def _screenshot(dice: Dice) -> np.ndarray:
 
 def _other_radiograph(dice: Dice) -> np.ndarray:
     """Turned and cast parts, pipes, welds, and things with a grain such as bone or food."""
-    sketch = Sketch(10, 10, _SIDE_PX / 20)
+    sketch = Sketch(10, 10, IMPOSTOR_SIDE_PX / 20)
     kind = dice.choice(("turned", "cast", "grained"))
     if kind == "turned":
         axis, ribs = dice.within(4), dice.uniform(0.8, 3)
@@ -95,7 +95,9 @@ def _other_radiograph(dice: Dice) -> np.ndarray:
             dice.uniform(-0.4, 1), x, y, w, h, min(w, h) * dice.random() / 2, dice.random()
         )
     grain = _clouds(dice, dice.uniform(0.4, 0.9)) * (0.25 if kind == "grained" else 0.02)
-    turn = cv2.getRotationMatrix2D((_SIDE_PX / 2,) * 2, dice.choice((0, dice.uniform(0, 90))), 1)
+    turn = cv2.getRotationMatrix2D(
+        (IMPOSTOR_SIDE_PX / 2,) * 2, dice.choice((0, dice.uniform(0, 90))), 1
+    )
     depth = cv2.warpAffine(sketch.values, turn, grain.shape, borderMode=cv2.BORDER_REFLECT)
     transmission = np.exp(-(depth + grain + 0.3).clip(0))
     return expose(transmission, np.sort(transmission[::8, ::8], axis=None), dice)

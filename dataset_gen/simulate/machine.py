@@ -50,10 +50,10 @@ def _detect(transmission: np.ndarray, scatter: float, dice: Dice) -> np.ndarray:
 
 
 def _tone(signal: np.ndarray, reference: np.ndarray, dice: Dice) -> np.ndarray:
-    """A curve between logarithmic and linear, a window, and at times equalisation."""
-    power = dice.uniform(0.05, 1.15)
+    """A curve from logarithmic to steeper than linear, a window, and at times equalisation."""
+    power = dice.uniform(0.05, 1.1) if dice.chance(0.7) else dice.uniform(1.1, 2.2)
     levels = reference**power
-    black = levels[int(len(levels) * dice.log_uniform(0.0005, 0.04))]
+    black = levels[int(len(levels) * dice.log_uniform(0.0005, 0.07))]
     white = levels[-1 - int(len(levels) * dice.log_uniform(0.0005, 0.15))]
     span = max(white - black, 0.03)
     black -= span * max(0.0, dice.uniform(-0.3, 0.3))
@@ -69,7 +69,9 @@ def _tone(signal: np.ndarray, reference: np.ndarray, dice: Dice) -> np.ndarray:
 
 def _enhance(picture: np.ndarray, dice: Dice) -> np.ndarray:
     """The local-contrast and sharpening filters of inspection software, with their halos."""
-    if dice.chance(0.3):
+    if dice.chance(0.15):
+        return _amplify_weak_detail(picture, dice)
+    if dice.chance(0.22):
         sigma = dice.log_uniform(3, 20)
         local = _wide_blur(picture, sigma)
         detail = picture - local
@@ -83,6 +85,22 @@ def _enhance(picture: np.ndarray, dice: Dice) -> np.ndarray:
         soft = cv2.GaussianBlur(picture, (0, 0), dice.log_uniform(0.8, 3))
         strength = dice.log_uniform(0.2, 2)
         picture = cv2.addWeighted(picture, 1 + strength, soft, -strength, 0)
+    return picture
+
+
+def _amplify_weak_detail(picture: np.ndarray, dice: Dice) -> np.ndarray:
+    """Multiscale contrast equalisation: faint copper ends up as strong as solder."""
+    power, floor = dice.uniform(0.35, 0.8), dice.log_uniform(0.003, 0.02)
+    gain, falloff = dice.uniform(0.9, 1.8), dice.uniform(0.65, 0.95)
+    bands = []
+    for _ in range(5):
+        smaller = cv2.pyrDown(picture)
+        bands.append(picture - cv2.pyrUp(smaller, dstsize=picture.shape[::-1]))
+        picture = smaller
+    picture = 0.6 + (picture - 0.6) * dice.uniform(0.3, 0.9)
+    for level, band in reversed(list(enumerate(bands))):
+        band *= cv2.pow((np.abs(band) + floor) / 0.12, power - 1) * (gain * falloff**level)
+        picture = cv2.pyrUp(picture, dstsize=band.shape[::-1]) + band
     return picture
 
 

@@ -100,7 +100,7 @@ def package_of(part: Component) -> tuple[Package, np.ndarray]:
     to_part = np.linalg.inv(placement(part.x_mm, part.y_mm, part.rotation_deg))
     x0, y0, x1, y1 = bounds(transform(to_part, part.body_mm or as_polygon(part.extent_mm)))
     to_package = placement(-(x0 + x1) / 2, -(y0 + y1) / 2) @ to_part
-    centres = transform(to_package, np.reshape([(p.x_mm, p.y_mm) for p in part.pads], (-1, 2)))
+    centres = transform(to_package, [(pad.x_mm, pad.y_mm) for pad in part.pads])
     lands = []
     for pad, (x, y) in zip(part.pads, centres.tolist()):
         crosswise = round((pad.rotation_deg - part.rotation_deg) / 90) % 2

@@ -47,6 +47,19 @@ class Solder:
             x, y = land.x + self.dice.within(land.w * 0.3), land.y + self.dice.within(land.h * 0.3)
             sketch.ball(-self.per_mm * 0.7, x, y, min(self.dice.uniform(0.04, 0.12), self.print_mm))
 
+    def residue(self, sketch: Sketch, land: Land) -> None:
+        """What is left where a part was taken off: a plugged hole, or smears on the land."""
+        dice = self.dice
+        if land.drill:
+            sketch.dome(
+                self.per_mm * dice.log_uniform(0.05, 1), land.x, land.y, land.w * 0.7, land.h * 0.7
+            )
+            return
+        for _ in range(dice.randint(1, 3)):
+            w, h = land.w * dice.uniform(0.35, 1), land.h * dice.uniform(0.35, 1)
+            x, y = land.x + dice.within((land.w - w) / 2), land.y + dice.within((land.h - h) / 2)
+            sketch.dome(self.amount(dice.log_uniform(0.3, 2.5)), x, y, w, h, dice.random())
+
     def fillet(
         self, sketch: Sketch, wall_x: float, tip_x: float, y: float, width: float, height: float
     ) -> None:

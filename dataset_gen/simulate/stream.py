@@ -1,5 +1,6 @@
 """An endless, repeatable supply of training pictures of procedural boards."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -21,6 +22,8 @@ from dataset_gen.simulate.scene import (
 
 _CLOSE_UP_CLASSES = ("bga", "qfp", "qfn", "sop")
 _LOOSE_PARTS_SHARE = 0.025
+_ON_A_RARE_PART_SHARE = 0.4
+_VARIETY = {"connector": 5, "switch": 2.5, "sop": 1.5, "resistor": 0.01, "capacitor": 0.01}
 
 
 @dataclass
@@ -62,8 +65,17 @@ class BoardPool:
 def random_view(
     projection: Projection, size_px: tuple[int, int], px_per_mm: float, dice: Dice
 ) -> Simulated:
-    """A picture of anywhere on the board, mostly within it."""
+    """A picture of anywhere on the board, often around a part of a class that is hard to learn."""
     x0, y0, x1, y1 = projection.view_xyxy_mm
+    if projection.parts and dice.chance(_ON_A_RARE_PART_SHARE):
+        counts = Counter(part.class_name for part in projection.parts)
+        weights = [
+            _VARIETY.get(p.class_name, 1) / counts[p.class_name] ** 0.5 for p in projection.parts
+        ]
+        x, y = dice.choices(projection.parts, weights)[0].centre_mm
+        reach = min(size_px) / px_per_mm * 0.22
+        near = (x + dice.within(reach), y + dice.within(reach))
+        return _picture(projection, near, size_px, px_per_mm, dice, round_field=False)
     inset = min(size_px) / px_per_mm * 0.45
     centre = (
         (x0 + x1) / 2 + dice.within(max(0.0, (x1 - x0) / 2 - inset)),

@@ -77,10 +77,11 @@ def _write(
     inputs: list[str],
     outputs: list[str],
 ) -> None:
-    free = {name: {2: f"{name}_rows", 3: f"{name}_columns"} for name in ["image", *_MAP_NAMES]}
+    free = {name: {1: f"{name}_rows", 2: f"{name}_columns"} for name in _MAP_NAMES}
+    free |= {"image": {2: "rows", 3: "columns"}}
     free |= {name: {0: "parts"} for name in _RESULT_NAMES}
     with replacing(path) as scratch, warnings.catch_warnings(action="ignore"):
-        # The tracing exporter: torchvision's NMS and RoIAlign export through it.
+        # The tracing exporter: torchvision's NMS exports through it.
         torch.onnx.export(
             module,
             example,

@@ -1,11 +1,13 @@
 """Names the parts in a radiograph: the Python call behind `xray-detect label`."""
 
+import math
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from dataset_gen.detections import Detections
+from dataset_gen.geometry import box_areas
 from dataset_gen.radiograph import Radiograph
 from xray_detect.inference.engine import Engine, open_engine
 from xray_detect.inference.labelling import Labelling
@@ -14,9 +16,11 @@ from xray_detect.inference.tiling import find_parts
 from xray_detect.models.card import ModelCard, read_card
 
 _PHOTOGRAPH_COLOUR_SHARE = 0.2
+_DOUBTFUL_POLARITY_LOGIT = 1.5  # below this, both polarities are tried
 _DOUBTFUL_BOARD = 0.5
 _SURE_PARTS_OVERRULE = 12  # so many sure parts make it a board, whatever the survey says
 _SURE_SCORE = 0.85
+_LARGEST_PART_MM = 60  # reduced further, a whole board would pass for a part
 
 
 class Labeller:
@@ -41,6 +45,11 @@ def label_with(engine: Engine, card: ModelCard, radiograph: Radiograph) -> Label
     found = prepared.survey
     if found is None:
         return Labelling(parts, radiograph.pixel_size_mm, radiograph.pixel_size_source)
+    dense_is_bright = found.bright_logit > 0
+    if abs(found.bright_logit) < _DOUBTFUL_POLARITY_LOGIT:
+        negative = detect_prepared(engine, card, replace(prepared, pixels=~prepared.pixels))
+        if _conviction(negative) > _conviction(parts):
+            parts, dense_is_bright = negative, not dense_is_bright
     sure_parts = (parts.scores > _SURE_SCORE).sum()
     if found.board_likelihood < _DOUBTFUL_BOARD and sure_parts < _SURE_PARTS_OVERRULE:
         return Labelling(Detections.of(), unsuitable_reason="not a radiograph of a circuit board")
@@ -48,14 +57,20 @@ def label_with(engine: Engine, card: ModelCard, radiograph: Radiograph) -> Label
         parts,
         radiograph.pixel_size_mm or 1 / found.px_per_mm,
         radiograph.pixel_size_source if radiograph.pixel_size_mm else "estimate",
-        found.dense_is_bright,
+        dense_is_bright,
     )
+
+
+def _conviction(parts: Detections) -> float:
+    """How much of a picture the detector is sure of."""
+    return float(parts.scores**4 @ np.sqrt(box_areas(parts.boxes_xyxy_px)))
 
 
 def detect_prepared(engine: Engine, card: ModelCard, prepared: Prepared) -> Detections:
     """Calibrated detections, in the pixels of the radiograph as it was before it was prepared."""
+    largest_px = _LARGEST_PART_MM * (prepared.px_per_mm or math.inf)
     limits = card.preprocessing.largest_part_px, card.preprocessing.reduction
-    parts = find_parts(prepared.pixels, engine.detect, card.class_names, *limits)
+    parts = find_parts(prepared.pixels, engine.detect, card.class_names, *limits, largest_px)
     boxes = parts.boxes_xyxy_px / prepared.box_factors
     return replace(parts, boxes_xyxy_px=boxes, scores=calibrated(parts.scores, card.calibration))
 

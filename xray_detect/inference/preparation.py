@@ -20,7 +20,8 @@ _NOT_WORTH_RESAMPLING = 0.1
 class Prepared:
     pixels: np.ndarray  # 8 bits, dense material dark, at a working scale
     box_factors: np.ndarray  # from boxes in the radiograph to boxes in `pixels`
-    survey: Survey | None
+    survey: Survey | None = None
+    px_per_mm: float | None = None  # of `pixels`
 
 
 def prepare(
@@ -30,11 +31,16 @@ def prepare(
 ) -> Prepared:
     pixels = to_8_bit(radiograph.pixels)
     if surveyor is None:
-        return Prepared(pixels, np.ones(4), None)
+        return Prepared(pixels, np.ones(4))
     found = survey(pixels, surveyor)
     px_per_mm = 1 / radiograph.pixel_size_mm if radiograph.pixel_size_mm else found.px_per_mm
     zoom = min(
         float(np.clip(px_per_mm, *preprocessing.working_px_per_mm)) / px_per_mm, _MAX_ENLARGEMENT
     )
     pixels, factors = resized(pixels, 1 if abs(zoom - 1) < _NOT_WORTH_RESAMPLING else zoom)
-    return Prepared(cv2.bitwise_not(pixels) if found.dense_is_bright else pixels, factors, found)
+    return Prepared(
+        cv2.bitwise_not(pixels) if found.bright_logit > 0 else pixels,
+        factors,
+        found,
+        px_per_mm * factors[0],
+    )

@@ -18,7 +18,7 @@ from xray_detect.models.survey_scale import (
     standardised,
 )
 
-PATCH_COUNT = 20
+PATCH_COUNT = 14
 _LEVEL_COUNT = 4
 _OUTLIER_SHARE = 0.02  # so that no single patch can rule a scale out
 _SURE_LOGIT = 4.0
@@ -27,7 +27,7 @@ _SURE_LOGIT = 4.0
 @dataclass(frozen=True)
 class Survey:
     px_per_mm: float
-    dense_is_bright: bool
+    bright_logit: float  # the log odds that dense material is bright
     board_likelihood: float
 
 
@@ -41,7 +41,7 @@ def survey(pixels: np.ndarray, surveyor: Callable[[np.ndarray], np.ndarray]) -> 
     bright, board = outputs[:, SCALE_BINS:].clip(-_SURE_LOGIT, _SURE_LOGIT).mean(axis=0)
     return Survey(
         _likeliest_scale(outputs[:, :SCALE_BINS], levels),
-        bool(bright > 0) != negated,
+        float(-bright if negated else bright),
         float(1 / (1 + np.exp(-board))),
     )
 

@@ -50,12 +50,14 @@ def find_parts(
     class_names: Sequence[str],
     largest_px: int,
     reduction: int,
+    largest_of_all_px: float = math.inf,
     tile_px: int = TILE_SIDE_PX,
 ) -> Detections:
+    """`largest_px` is the limit of one pass; copies are reduced until `largest_of_all_px` fits."""
     found, level, zoom = [np.empty((0, 4 + len(class_names)))], pixels, np.ones(4)
     smallest_px = 0.0
     while True:
-        last = max(level.shape) <= largest_px
+        last = min(max(level.shape), largest_of_all_px * zoom[0]) <= largest_px
         for rows in _tile_results(level, network, tile_px, largest_px):
             sides = (rows[:, 2:4] - rows[:, :2]).max(axis=1)
             rows = rows[(sides > smallest_px) & (sides <= largest_px)]

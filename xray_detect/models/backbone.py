@@ -11,6 +11,11 @@ from dataset_gen.errors import InputError
 STRIDES = (4, 8, 16, 32)
 
 
+def channels_last(images: Tensor) -> Tensor:
+    """With one channel only its strides mark an image as being in the fast layout."""
+    return images.reshape(-1, *images.shape[2:], 1).permute(0, 3, 1, 2)
+
+
 class Backbone(nn.Module):
     def __init__(self, name: str, pretrained: bool) -> None:
         super().__init__()
@@ -29,8 +34,7 @@ class Backbone(nn.Module):
 
     def forward(self, images: Tensor) -> list[Tensor]:
         """Takes grey levels from 0 to 255."""
-        # With one channel only its strides mark an image as channels-last, the fast layout.
-        maps = self.body(((images[:, 0, :, :, None] - 128.0) / 64.0).permute(0, 3, 1, 2))
+        maps = self.body(channels_last((images - 128.0) / 64.0))
         return [
             maps[pick] if zoom == 1 else F.interpolate(maps[pick], scale_factor=zoom)
             for pick, zoom in zip(self._picks, self._zooms)

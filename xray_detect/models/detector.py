@@ -11,14 +11,15 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
-from torchvision.ops import Conv2dNormActivation, nms, roi_align
+from torchvision.ops import Conv2dNormActivation, nms
 
 from xray_detect.models.backbone import STRIDES, Backbone
+from xray_detect.models.roi_pooling import pool
 
 PYRAMID_STRIDES = STRIDES[1:]
 # At 12 px/mm these are a chip part, a small IC and a large one.
 ANCHOR_SIDES_PX = (16.0, 56.0, 160.0)
-PROPOSAL_MIN_SCORE = 0.06
+PROPOSAL_MIN_SCORE = 0.1
 _PROPOSAL_IOU = 0.6
 _POOLED_SIDES = (7, 5, 3, 2)
 _POOLED_CONTEXT = 1.3
@@ -28,6 +29,8 @@ _PRIOR_LOGIT = -4.6
 
 
 class Features(NamedTuple):
+    """Of shape (image, row, column, channel)."""
+
     maps: list[Tensor]  # at each of STRIDES
     dense: list[Tensor]  # class logits and 4 box deltas, at each of PYRAMID_STRIDES
 
@@ -83,7 +86,8 @@ class Trunk(nn.Module):
             predict(tower(level))
             for level, tower, predict in zip(pyramid, self.towers, self.predictors)
         ]
-        return Features([self.detail(finest), *pyramid], dense)
+        maps = [self.detail(finest), *pyramid]
+        return Features(*([level.permute(0, 2, 3, 1) for level in kind] for kind in (maps, dense)))
 
 
 def _predictor(channels: int, class_count: int) -> nn.Conv2d:
@@ -96,13 +100,13 @@ def _predictor(channels: int, class_count: int) -> nn.Conv2d:
 def candidates(dense: list[Tensor]) -> Candidates:
     anchors = []
     for level, stride, side in zip(dense, PYRAMID_STRIDES, ANCHOR_SIDES_PX):
-        rows, columns = (torch.arange(count, device=level.device) for count in level.shape[2:])
+        rows, columns = (torch.arange(count, device=level.device) for count in level.shape[1:3])
         ys, xs = torch.meshgrid(rows.float() * stride, columns.float() * stride, indexing="ij")
         ones = torch.ones_like(xs)
         places = [xs + stride / 2, ys + stride / 2, ones * stride, ones * side]
         anchors.append(torch.stack(places, dim=-1).reshape(-1, 4))
     anchor = torch.cat(anchors)
-    outputs = torch.cat([level.flatten(2).transpose(1, 2) for level in dense], dim=1).float()
+    outputs = torch.cat([level.flatten(1, 2) for level in dense], dim=1).float()
     centres = anchor[:, :2] + outputs[..., -4:-2] * anchor[:, 2:3]
     sizes = anchor[:, 3:] * outputs[..., -2:].clamp(-3, 3).exp()
     return Candidates(outputs[..., :-4], corners(centres, sizes), anchor)
@@ -134,9 +138,9 @@ class BoxHead(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """Class logits and refined boxes."""
         centres, sizes = centres_and_sizes(boxes_xyxy)
-        regions = torch.cat([image_numbers, corners(centres, sizes * _POOLED_CONTEXT + 2)], dim=1)
+        regions = corners(centres, sizes * _POOLED_CONTEXT + 2)
         pooled = [
-            roi_align(level.float(), regions, side, 1 / stride, 1, aligned=True).flatten(1)
+            pool(level, regions, image_numbers, side, stride)
             for level, side, stride in zip(maps, _POOLED_SIDES, STRIDES)
         ]
         mixed = self.appearance(torch.cat(pooled, dim=1)) + self.shape((sizes / 32).log())
@@ -158,7 +162,7 @@ class SecondStage(nn.Module):
         logits, boxes, _ = candidates(dense)
         chosen = propose(logits[0], boxes[0])
         proposals = boxes[0][chosen]
-        second_logits, refined = self.head(maps, proposals, torch.zeros_like(proposals[:, :1]))
+        second_logits, refined = self.head(maps, proposals, torch.zeros_like(chosen))
         return refined, (logits[0][chosen].sigmoid() * second_logits.sigmoid()).sqrt()
 
 

@@ -16,7 +16,7 @@ from xray_detect.models.detector import (
     propose,
 )
 
-_ANCHORS_PER_PART = 4
+_ANCHORS_PER_PART = (4, 9)  # for a chip part and for a large one, which is rarer and more varied
 _LEVEL_REACH = 2.6  # a level serves parts up to this many times smaller or larger than its anchor
 _PROPOSALS_PER_IMAGE = 48
 _JITTERED_PER_IMAGE = 12
@@ -44,15 +44,12 @@ class _Assignment(NamedTuple):
 
 def detector_losses(model: Detector, images: Tensor, targets: list[Target]) -> dict[str, Tensor]:
     maps, dense = model.trunk(images)
-    for level in filter(lambda level: level.requires_grad, maps):
-        # RoIAlign's gradient comes channels-first, which would slow every layer below.
-        level.register_hook(lambda grad: grad.contiguous(memory_format=torch.channels_last))
     logits, boxes, anchors = candidates(dense)
     with torch.no_grad(), torch.autocast(images.device.type, enabled=False):
         first = [_assign_anchors(*each, anchors) for each in zip(logits, boxes, targets)]
         proposals = [_training_proposals(*each) for each in zip(logits, boxes, targets)]
         second = [_assign_proposals(*each, logits.shape[-1]) for each in zip(proposals, targets)]
-    numbers = torch.cat([torch.full_like(each[:, :1], n) for n, each in enumerate(proposals)])
+    numbers = torch.cat([torch.full_like(each[:, 0], n) for n, each in enumerate(proposals)]).long()
     second_logits, refined = model.second_stage.head(maps, torch.cat(proposals), numbers)
     proposal_class, proposal_box = _losses(logits.flatten(0, 1), boxes.flatten(0, 1), first, 2)
     head_class, head_box = _losses(second_logits, refined, second, 0)
@@ -93,7 +90,9 @@ def _assign_anchors(logits: Tensor, boxes: Tensor, target: Target, anchors: Tens
     ious = box_iou(wanted.boxes_xyxy, boxes)
     fitness = (ious + 0.05) ** 3 * logits.sigmoid().T[wanted.labels].sqrt() * (1.3 - offset)
     fitness = fitness * ((offset < 1) & on_level)
-    fitness = fitness * (fitness >= fitness.topk(_ANCHORS_PER_PART, dim=1).values[:, -1:])
+    quota = (side / 8).long().clamp(*_ANCHORS_PER_PART)
+    least = fitness.topk(_ANCHORS_PER_PART[1], dim=1).values.gather(1, quota[:, None] - 1)
+    fitness = fitness * (fitness >= least)
     # An anchor that two parts want goes to the one that needs it more.
     share = fitness / fitness.amax(dim=1, keepdim=True).clamp(min=1e-12)
     best_share, owner = share.max(dim=0)

@@ -1,27 +1,32 @@
 """A small network that tells, from patches of an image, what kind of picture it is."""
 
+from typing import Any
+
+import timm
 from torch import Tensor, nn
 from torchvision.ops import Conv2dNormActivation
 
+from xray_detect.models.backbone import channels_last
 from xray_detect.models.survey_scale import SCALE_BINS
 
-_LAYERS = ((16, 2), (32, 2), (48, 2), (48, 1), (80, 2), (96, 2))  # channels, stride
+_BACKBONE = "mobilenetv4_conv_small"
+_FEATURES, _STRIDE_16 = 96, 3
+_WIDTH = 192
 
 
 class Surveyor(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        inputs = [1, *(channels for channels, _ in _LAYERS)]
-        self.convolutions = nn.Sequential(
-            *(
-                Conv2dNormActivation(before, channels, stride=stride)
-                for before, (channels, stride) in zip(inputs, _LAYERS)
-            )
-        )
+        body: Any = timm.create_model(_BACKBONE, in_chans=1, features_only=True)
+        # The stages up to stride 16, under the names that they have in the default detector.
+        self.conv_stem, self.bn1 = body.conv_stem, body.bn1
+        self.blocks = body.blocks[:_STRIDE_16]
+        self.widen = Conv2dNormActivation(_FEATURES, _WIDTH, 1)
         self.head = nn.Sequential(
-            nn.Linear(inputs[-1], 128), nn.ReLU(), nn.Linear(128, SCALE_BINS + 2)
+            nn.Linear(_WIDTH, _WIDTH), nn.ReLU(), nn.Linear(_WIDTH, SCALE_BINS + 2)
         )
 
     def forward(self, patches: Tensor) -> Tensor:
         """For each patch, logits of: each scale, that dense is bright, that it shows a board."""
-        return self.head(self.convolutions(patches).mean(dim=(2, 3)))
+        features = self.blocks(self.bn1(self.conv_stem(channels_last(patches))).relu())
+        return self.head(self.widen(features).mean(dim=(2, 3)))

@@ -113,7 +113,7 @@ class _Validation:
         if not self.images:
             return {}, card
         engine, raw = TorchEngine(model), replace(card, calibration=(1.0, 0.0))
-        prepared = (Prepared(np.array(image.pixels()), np.ones(4), None) for image in self.images)
+        prepared = (Prepared(np.array(image.pixels()), np.ones(4)) for image in self.images)
         found = [detect_prepared(engine, raw, each) for each in prepared]
         truths = [
             image.parts[np.isin(image.parts.class_names, card.class_names)] for image in self.images

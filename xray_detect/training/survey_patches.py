@@ -8,14 +8,15 @@ from torch.utils.data import Dataset
 
 from dataset_gen.simulate.dice import Dice
 from dataset_gen.simulate.impostors import random_impostor
-from dataset_gen.simulate.stream import BoardPool, random_view
+from dataset_gen.simulate.stream import BoardPool, close_up, random_view
 from dataset_gen.window import to_8_bit
 from xray_detect.inference.tiling import resized
 from xray_detect.models.survey_scale import PATCH_SIDE_PX, scale_bin, standardised
 
-_STEPS_PER_BOARD = 3
+_STEPS_PER_BOARD = 4
+_CLOSE_UP_SHARE = 0.12
 _IMPOSTOR_POOL = 300
-_IMPOSTOR_SHARE = 0.25
+_IMPOSTOR_SHARE = 1 / 3  # the loss counts them twice, so that both kinds weigh the same
 
 
 class SurveyBatches(Dataset):
@@ -38,6 +39,11 @@ class SurveyBatches(Dataset):
 
     def _board(self, step: int, dice: Dice) -> tuple[np.ndarray, float]:
         projection = self._boards.draw(step // _STEPS_PER_BOARD + 3, dice)
+        if dice.chance(_CLOSE_UP_SHARE):
+            side = dice.randint(PATCH_SIDE_PX, 3 * PATCH_SIDE_PX)
+            picture = close_up(projection, (side, side), dice)
+            x, y = (dice.randint(0, side - PATCH_SIDE_PX) for _ in "xy")
+            return picture.pixels[y:, x:][:PATCH_SIDE_PX, :PATCH_SIDE_PX], picture.px_per_mm
         px_per_mm = dice.log_uniform(2, 128)
         # Pictures get resized after they are taken, which changes the grain but not the board.
         taken_px = int(PATCH_SIDE_PX * dice.weighted({1: 4, 2: 1, dice.uniform(0.4, 1.5): 2}))
@@ -49,13 +55,13 @@ class SurveyBatches(Dataset):
         return _as_patch(pixels), px_per_mm
 
     def _impostor(self, step: int, dice: Dice) -> tuple[np.ndarray, float]:
-        picture = _impostor(self._seed, dice.randint(max(0, step - _IMPOSTOR_POOL), step + 3) // 2)
+        picture = _impostor(self._seed, dice.randint(max(0, step - _IMPOSTOR_POOL), step + 3))
         side = int(dice.log_uniform(64, len(picture)))
         x, y = (dice.randint(0, len(picture) - side) for _ in "xy")
         return _as_patch(np.rot90(picture[y : y + side, x : x + side], dice.randrange(4))), 2
 
 
-@lru_cache(maxsize=_IMPOSTOR_POOL)
+@lru_cache(maxsize=2 * _IMPOSTOR_POOL)
 def _impostor(seed: int, number: int) -> np.ndarray:
     return to_8_bit(random_impostor(Dice(f"{seed} impostor {number}")))
 

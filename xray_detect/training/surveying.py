@@ -28,7 +28,12 @@ def survey_task(config: DictConfig, lanes: int, scratch: Path) -> Task:
             "task=survey adds to a detector: name it with source=shipped or source=PATH"
         )
     model, card = load_model(source_path(config.source))
-    model.surveyor = model.surveyor or Surveyor()
+    if model.surveyor is None:
+        model.surveyor = Surveyor().to(memory_format=torch.channels_last)
+        # A detector with the default backbone has already learnt what boards are made of.
+        own, learnt = model.surveyor.state_dict(), model.network.backbone.body.state_dict()
+        fitting = {k: v for k, v in learnt.items() if k in own and own[k].shape == v.shape}
+        model.surveyor.load_state_dict(own | fitting)
     card = replace(card, preprocessing=replace(card.preprocessing, surveyed=True))
     batches = SurveyBatches(config.task.batch_size, config.seed)
     return Task(model, card, "surveyor", _losses, batches, _validate, keeps_best=False)
@@ -42,7 +47,7 @@ def _losses(surveyor: Surveyor, patches: Tensor, answers: Tensor) -> dict[str, T
     return {
         "scale": (scale * is_board[:, 0]).mean(),
         "polarity": F.binary_cross_entropy_with_logits(bright, true_bright, is_board),
-        "board": F.binary_cross_entropy_with_logits(board, is_board),
+        "board": F.binary_cross_entropy_with_logits(board, is_board, 2 - is_board),
     }
 
 

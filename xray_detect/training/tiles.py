@@ -10,14 +10,17 @@ from torch.utils.data import Dataset
 
 from dataset_gen.detections import Detections
 from dataset_gen.simulate.dice import Dice
+from dataset_gen.simulate.impostors import IMPOSTOR_SIDE_PX, random_impostor
 from dataset_gen.simulate.stream import BoardPool, close_up, random_view
 from dataset_gen.window import to_8_bit
-from xray_detect.inference.tiling import padded
+from xray_detect.inference.tiling import padded, resized
 from xray_detect.models.detector_loss import Target
 
 Tile = tuple[np.ndarray, Detections]
 _SMALLEST_PART_PX = 7.5
-_TILES_PER_BOARD = 20
+_TILES_PER_BOARD = 24
+# A detector that finds nothing in a negative can settle a polarity that the survey is unsure of.
+_NEGATIVE_SHARE = 0.02
 
 
 class TileSource(Protocol):
@@ -35,15 +38,19 @@ class SimulatedTiles:
     def tile(self, lane: int, position: int, side_px: int, dice: Dice) -> Tile:
         pool = self._pools.setdefault(lane, BoardPool((self.seed, lane)))
         projection = pool.draw(position // _TILES_PER_BOARD + 3, dice)
-        kind = dice.weighted({"working": 81, "reduced": 13, "close-up": 6})
+        kind = dice.weighted({"working": 81, "reduced": 12, "close-up": 5, "impostor": 1})
+        if kind == "impostor":
+            return resized(random_impostor(dice), side_px / IMPOSTOR_SIDE_PX)[0], Detections.of()
         if kind == "close-up":
             size = (int(side_px * dice.uniform(0.5, 1)), int(side_px * dice.uniform(0.45, 1)))
             picture = close_up(projection, size, dice)
         else:
             width, height = (side_px - dice.randrange(32) * dice.chance(0.15) for _ in "xy")
-            px_per_mm = dice.log_uniform(*((8, 24) if kind == "working" else (3.3, 8)))
+            px_per_mm = dice.log_uniform(*((8, 24) if kind == "working" else (2.8, 8)))
             picture = random_view(projection, (width, height), px_per_mm, dice)
         pixels = to_8_bit(picture.pixels) if dice.chance(0.5) else picture.pixels
+        if dice.chance(_NEGATIVE_SHARE):
+            return ~pixels, Detections.of()
         return pixels, picture.parts
 
 

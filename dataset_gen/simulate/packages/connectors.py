@@ -28,13 +28,15 @@ def _soldered_facing_pins(
     quarters = max(range(4), key=pin_row_fit)
     sketch, package = sketch.turned(quarters), package.turned(quarters)
     pins, anchors = _pins_and_anchors(package)
-    solder_flat(sketch, package, kit, kit.dice.uniform(0.5, 1.2))
-    tab, heap = kit.dice.uniform(0.15, 0.3) * kit.materials.steel, kit.dice.uniform(0.5, 3)
+    solder_flat(sketch, package, kit, kit.dice.uniform(0.3, 1.2))
+    tab, heap = kit.dice.uniform(0.15, 0.3) * kit.materials.steel, kit.dice.log_uniform(0.3, 4)
     for land in package.lands:
         if not land.drill:
             sketch.dome(kit.solder.amount(heap), land.x, land.y, land.w * 0.7, land.h * 0.9, 0.3)
+    rim = kit.solder.amount(kit.dice.uniform(0, 2.5))  # the fillet around a tab
     for land in anchors:
         sketch.box(tab, land.x, land.y * 0.97, land.w * 0.65, land.h * 0.75, 0.4)
+        sketch.frame(rim, land.x, land.y, land.w * 0.8, land.h * 0.85, 0.3, 0.8)
     return sketch, package, pins
 
 
@@ -43,7 +45,7 @@ def shell_connector(sketch: Sketch, package: Package, kit: Kit) -> None:
     m, dice, _ = kit
     sketch, package, pins = _soldered_facing_pins(sketch, package, kit)
     length, width = package.length, package.width
-    gauge = dice.uniform(0.2, 0.3) if width < 10 else dice.uniform(0.28, 0.5)
+    gauge = dice.uniform(0.13, 0.3) if width < 10 else dice.uniform(0.28, 0.5)
     metal, height = gauge * dice.choice((m.steel, m.steel, m.copper)), min(width * 0.38, 7)
     sketch.box(height * 0.6 * m.plastic, length * 0.2, 0, length * 0.6, width * 0.9)
     for underside in (False, True):
@@ -56,18 +58,32 @@ def shell_connector(sketch: Sketch, package: Package, kit: Kit) -> None:
             seam(plate, length, dice)
         sketch.lay(metal, plate)
     depth = length * dice.uniform(0.75, 1)
-    walls(sketch, (depth - length) / 2, depth, width, height * m.steel * 0.7, gauge * 1.2)
+    walls(
+        sketch,
+        (depth - length) / 2,
+        depth,
+        width,
+        height * m.steel * dice.uniform(0.2, 0.8),
+        gauge * 1.2,
+    )
     walls(sketch, (depth - length) / 2, depth, width, metal * dice.uniform(0, 1.5), width * 0.12)
-    if dice.chance(0.5):
+    if dice.chance(0.35):
         sketch.box(height * m.steel * 0.3, length * 0.42, 0, gauge, width * dice.uniform(0.6, 1))
     sketch.box(metal * dice.uniform(0, 3), gauge / 2 - length / 2, 0, gauge, width * 0.85)
     start, brass = -length * dice.uniform(0.15, 0.4), dice.uniform(0.12, 0.28) * m.copper
-    spread, rise = dice.uniform(0.85, 1.1), dice.uniform(0.05, 0.3)
+    spread, rise = dice.uniform(0.85, 1.4), dice.uniform(0.05, 0.6)
+    fold, breadth = brass * dice.uniform(0.4, 1.8), dice.uniform(1, 2.2)
     for pin in pins:
         blade = min(pin.h * 0.7, 1.0)
         sketch.box(brass, (start + pin.outer_x) / 2, pin.y, pin.outer_x - start - 0.2, blade * 0.7)
-        sketch.box(brass * 0.6, start + length * 0.2, pin.y * spread, length * 0.4, blade * 1.2)
+        sketch.box(fold, start + length * 0.2, pin.y * spread, length * 0.4, blade * breadth)
         sketch.box(brass * 5, pin.inner_x + pin.w * rise, pin.y, 0.22, blade)
+    for _ in range(dice.randint(0, 3)):  # latches, lugs and flared lips, bent out of the sheet
+        x, y = dice.within(length * 0.45), width * dice.uniform(0.15, 0.48)
+        lug = (length * dice.log_uniform(0.04, 0.25), width * dice.log_uniform(0.03, 0.18))
+        amount, rounding = metal * dice.uniform(0.5, 3), dice.random()
+        for side in sketch.mirror_pair():
+            side.pillow(amount, x, y, *lug, 0.15, rounding)
     if dice.chance(0.4):  # a mid plate or latch
         sketch.box(0.15 * m.steel, start + length * 0.25, 0, length * 0.5, width * 0.68, 0.2)
 
@@ -153,8 +169,9 @@ def jack(sketch: Sketch, package: Package, kit: Kit) -> None:
     sketch, package = lengthwise(sketch, package)
     length, width = package.length, package.width
     bore = min(width * 0.55, 6)
-    sketch.box(width * m.plastic * dice.uniform(0.8, 2), 0, 0, length, width, 0.05)
-    sketch.rod(-m.plastic, -length * 0.05, 0, length * 0.9, bore)
+    plastic = m.plastic * dice.uniform(0.4, 1.3)
+    sketch.box(width * plastic, 0, 0, length, width, 0.05)
+    sketch.rod(-plastic * dice.uniform(0.2, 0.9), -length * 0.05, 0, length * 0.9, bore)
     for land in package.lands:
         sign, gauge = math.copysign(1, land.y), dice.uniform(0.2, 0.35)
         y = sign * min(abs(land.y), width * dice.uniform(0.3, 0.46))

@@ -87,20 +87,24 @@ def chip_led(sketch: Sketch, package: Package, kit: Kit) -> None:
     length, width = package.length, package.width
     solder_ends(sketch, package, kit, dice.uniform(0.08, 0.3))
     sketch.box(0.3 * m.laminate + 0.5 * m.plastic, 0, 0, length, width)
-    plating, band = dice.uniform(0.035, 0.09) * m.copper, length * dice.uniform(0.17, 0.27)
+    plating, band = dice.uniform(0.025, 0.09) * m.copper, length * dice.uniform(0.15, 0.27)
+    wall = dice.uniform(0, 0.25) * m.copper  # the plated end face
     notch = width * dice.uniform(0.3, 0.5) * dice.chance(0.5)
     for end in (-1, 1):
         sketch.box(plating * 1.8, end * (length - band) / 2, 0, band, width)
+        sketch.box(wall, end * length / 2, 0, 0.08, width)
         if notch:
             sketch.dome(kit.solder.amount(1.5), end * length / 2, 0, notch, notch * 1.4)
     sketch = sketch.turned(dice.choice((0, 2)))
-    island, x = width * dice.uniform(0.35, 0.7), length * dice.uniform(-0.03, 0.1)
+    island, x = width * dice.uniform(0.3, 0.7), length * dice.uniform(-0.03, 0.1)
     tongue = sketch.sheet()
     tongue.box(1, x, 0, min(island, length * 0.3), island, dice.random())
     tongue.box(1, length * 0.2, 0, length * 0.3, island * dice.uniform(0.3, 1))
     post_y = dice.within(width * 0.2)
-    tongue.box(1, -length * 0.26, post_y, length * 0.14, island * dice.uniform(0.5, 1.1))
-    sketch.lay(plating, tongue)
+    tongue.box(
+        1, -length * 0.26, post_y, length * dice.uniform(0.05, 0.2), island * dice.uniform(0.5, 1.1)
+    )
+    sketch.lay(plating * dice.uniform(0.4, 1), tongue)
     die = dice.uniform(0.2, 0.33)
     sketch.box(dice.uniform(0.02, 0.12) * m.copper, x, 0, die, die)
     sketch.dome(dice.uniform(0.005, 0.04) * m.silver, x, 0, die * 1.9, die * 1.9)

@@ -55,8 +55,8 @@ def power_inductor(sketch: Sketch, package: Package, kit: Kit) -> None:
     fill = dice.uniform(0.68, 0.9)
     coil, wall = (length * fill, width * fill), min(length, width) * dice.uniform(0.12, 0.24)
     style = dice.weighted({"moulded": 4, "drum": 3, "sleeved": 2})
-    core = height * m.ferrite * dice.uniform(0.7, 1.2)
-    winding = height * m.copper * dice.uniform(0.25, 0.6)
+    core = height * m.ferrite * dice.uniform(0.7, 1.6)
+    winding = height * m.copper * dice.uniform(0.12, 0.6)
     rounding = 1 if abs(length - width) < 0.2 else dice.uniform(0.6, 1)
     if style == "moulded":
         sketch.pillow(core, 0, 0, length, width, 0.1, dice.uniform(0.05, 0.3))

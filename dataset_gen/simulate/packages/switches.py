@@ -12,9 +12,14 @@ def tactile_switch(sketch: Sketch, package: Package, kit: Kit) -> None:
     sketch, package = facing_lands(sketch, package)
     length, width = package.length, package.width
     short, brass = min(length, width), dice.uniform(0.1, 0.3) * m.copper
-    slim = gull_wings(sketch, package, kit, brass, dice.uniform(0.2, 0.8))
+    slim = gull_wings(sketch, package, kit, brass * dice.uniform(1, 2), dice.uniform(0.2, 0.8))
+    heap = dice.uniform(0, 3)  # wide lands hold much solder, which draws up to the foot
+    for land in package.lands:
+        sketch.pillow(
+            kit.solder.amount(heap), land.x, land.y, land.w * 0.75, land.h * 0.8, 0.2, 0.6
+        )
     sketch.box(short * 0.45 * m.plastic, 0, 0, length, width, 0.1)
-    hole, cover_metal = short * dice.uniform(0.42, 0.65), dice.uniform(0.1, 0.35) * m.steel
+    hole, cover_metal = short * dice.uniform(0.42, 0.65), dice.uniform(0.1, 0.45) * m.steel
     cover = sketch.sheet()
     cover.box(1, 0, 0, length * 0.98, width * 0.98, dice.uniform(0.03, 0.3))
     cover.box(-1, 0, 0, hole * length / short, hole * width / short, 1)

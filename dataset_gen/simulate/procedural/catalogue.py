@@ -287,7 +287,7 @@ def bga(lib: Library) -> Package:
         pitch = dice.weighted({0.5: 1.5, 0.65: 1.5, 0.8: 4, 1.0: 2, 1.27: 1, 1.5: 0.3})
         columns = 9 if kind == "memory" else dice.randint(7, min(24, int(26 / pitch)))
         rows = dice.randint(10, 16) if kind == "memory" else columns
-        rim = pitch * dice.uniform(0.7, 1.3) + dice.choice((0, 0, 0.8))
+        rim = pitch * dice.uniform(0.7, 1.3) + dice.choice((0, 0, 0.8, 1.3)) * dice.random()
     outer_rings, core = dice.randint(2, 5), dice.choice((0, 2, 3, 4))
     missing, size = dice.choice((0, 0, 0, 0.03, 0.15)), pitch * 0.5
 

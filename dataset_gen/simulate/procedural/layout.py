@@ -38,7 +38,7 @@ _LARGE: dict[Maker, float] = {
 _MEDIUM: dict[Maker, float] = {
     catalogue.sot: 5,
     catalogue.diode: 4,
-    catalogue.led: 3,
+    catalogue.led: 4,
     catalogue.inductor: 3,
     catalogue.crystal: 2.2,
     catalogue.polar_capacitor: 1.8,
@@ -85,7 +85,7 @@ class Floor:
 def populate(floor: Floor, lib: Library) -> None:
     dice = lib.dice
     area = floor.width_mm * floor.height_mm * dice.log_uniform(0.35, 1.35)
-    bottom_share = dice.choice((0, 0, 0.2, 0.4, 0.5, 0.5))
+    bottom_share = dice.choice((0, 0, 0.2, 0.4, 0.5, 0.5, 0.5))
     odd_share = dice.choice((0, 0, 0, 0, 0.03, 0.3))
     area *= 1 + bottom_share
 
@@ -95,10 +95,10 @@ def populate(floor: Floor, lib: Library) -> None:
             rotation += dice.choice((45, dice.uniform(0, 90)))
         return rotation, "bottom" if dice.chance(bottom_share) else "top"
 
-    for _ in range(1 + int(area / 230)):
+    for _ in range(1 + int(area / 200)):
         _place_group(floor, dice.weighted(_LARGE)(lib), 1, *pose(), dice)
     hubs = [part for part in floor.parts if part.class_name in ("sop", "qfp", "qfn", "bga")]
-    for _ in range(int(area / 150)):
+    for _ in range(int(area / 125)):
         count = dice.weighted({1: 8, 2: 2, 3: 0.7, 6: 0.4})
         _place_group(floor, dice.weighted(_MEDIUM)(lib), count, *pose(), dice)
     stock = [dice.weighted(_CHIPS)(lib) for _ in range(14)]

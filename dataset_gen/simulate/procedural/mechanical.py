@@ -26,10 +26,10 @@ def _shell(lib: Library) -> Package:
         lands = lib.pins(count, pitch, length * 0.42, pitch * 0.45)
     else:
         w = dice.uniform(1.1, 2.2)
-        lands = lib.row(count, pitch, length / 2 + dice.uniform(-0.5, 0.6), w, pitch * 0.6)
-    drill, size = dice.choice((0, 0.7, 1.2)) or float(pitch > 1), dice.uniform(1.7, 2.5)
-    y = width / 2 + (0 if drill else dice.uniform(-0.8, 0.8))
-    for x in (length * dice.uniform(0.2, 0.42), -length * dice.uniform(0.05, 0.3)):
+        lands = lib.row(count, pitch, length / 2 + dice.uniform(-1, 1), w, pitch * 0.6)
+    drill, size = dice.choice((0, 0, 0.7, 1.1)) or float(pitch > 1), dice.uniform(1.4, 2.4)
+    for x in (length * dice.uniform(0.2, 0.48), -length * dice.uniform(0, 0.3)):
+        y = width / 2 + dice.uniform(-1.1, 0.8) * (0.6 if drill else 1)
         lands += _anchors(x, y, size * (1.4 if pitch > 1 else 1), size * 0.85, drill)
     return package("connector", "usb", length, width, lands)
 
@@ -116,7 +116,7 @@ def _terminal(lib: Library) -> Package:
 
 
 def connector(lib: Library) -> Package:
-    makers = {_shell: 5, _card: 1.8, _blades: 4, header: 3.5, _jack: 1.3, _battery: 1}
+    makers = {_shell: 6.5, _card: 1.8, _blades: 4, header: 3.5, _jack: 1.3, _battery: 1}
     return lib.dice.weighted(makers | {_coaxial: 0.9, _terminal: 0.5})(lib)
 
 
