@@ -4,6 +4,7 @@ Each material counts as the thickness of copper that stops as much of the beam, 
 adds up in one array. That thickness then goes through the whole spectrum, which hardens the beam.
 """
 
+import warnings
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -59,7 +60,8 @@ _COMPOSITIONS = {
 @cache
 def attenuation_per_mm(material: str, kind: str = "total") -> np.ndarray:
     """Linear attenuation at each energy, from the Elam tables; "incoh" is Compton's share."""
-    import xraydb  # takes most of a second, and only rendering needs it
+    with warnings.catch_warnings():  # or its import turns every warning on
+        import xraydb  # takes most of a second, and only rendering needs it
 
     formula, density = _COMPOSITIONS[material]
     return xraydb.material_mu(formula, _ENERGIES_KEV * 1000, density=density, kind=kind) / 10
