@@ -93,6 +93,7 @@ def annotation_entries(
             "bbox": box,
             "area": round(box[2] * box[3], 2),
             "iscrowd": int(ignored),
+            "segmentation": [],  # CVAT expects the field
             **({} if math.isnan(score) else {"score": score}),
             **({"attributes": attributes} if attributes else {}),
         }
