@@ -69,7 +69,7 @@ def _tone(signal: np.ndarray, reference: np.ndarray, dice: Dice) -> np.ndarray:
 
 def _enhance(picture: np.ndarray, dice: Dice) -> np.ndarray:
     """The local-contrast and sharpening filters of inspection software, with their halos."""
-    if dice.chance(0.15):
+    if dice.chance(0.18):
         return _amplify_weak_detail(picture, dice)
     if dice.chance(0.22):
         sigma = dice.log_uniform(3, 20)

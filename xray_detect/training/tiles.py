@@ -46,7 +46,7 @@ class SimulatedTiles:
             picture = close_up(projection, size, dice)
         else:
             width, height = (side_px - dice.randrange(32) * dice.chance(0.15) for _ in "xy")
-            px_per_mm = dice.log_uniform(*((8, 24) if kind == "working" else (2.8, 8)))
+            px_per_mm = dice.log_uniform(*((8.5, 22) if kind == "working" else (2.8, 8)))
             picture = random_view(projection, (width, height), px_per_mm, dice)
         pixels = to_8_bit(picture.pixels) if dice.chance(0.5) else picture.pixels
         if dice.chance(_NEGATIVE_SHARE):

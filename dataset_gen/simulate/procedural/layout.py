@@ -85,8 +85,10 @@ class Floor:
 def populate(floor: Floor, lib: Library) -> None:
     dice = lib.dice
     area = floor.width_mm * floor.height_mm * dice.log_uniform(0.35, 1.35)
-    bottom_share = dice.choice((0, 0, 0.2, 0.4, 0.5, 0.5, 0.5))
+    bottom_share = dice.choice((0, 0, 0.2, 0.4, 0.5))
     odd_share = dice.choice((0, 0, 0, 0, 0.03, 0.3))
+    if dice.chance(0.25):  # both sides full, so that most parts lie over others
+        area, bottom_share = floor.width_mm * floor.height_mm * dice.uniform(1.1, 1.6), 0.5
     area *= 1 + bottom_share
 
     def pose() -> tuple[float, Side]:
