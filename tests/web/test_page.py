@@ -1,6 +1,5 @@
 """The page in Chromium."""
 
-import json
 import re
 
 import cv2
@@ -11,6 +10,10 @@ from playwright.sync_api import expect
 from pycocotools.coco import COCO
 from viewer_scenes import BGA, FAINT, RESISTOR, WEAK_RESISTOR, centre, plate
 
+from dataset_gen.annotate import Annotator
+from dataset_gen.coco import CocoImage, write_coco
+from dataset_gen.detections import Detections
+from dataset_gen.errors import InputError
 from dataset_gen.geometry import transform
 from xray_detect.models.card import read_card
 
@@ -180,6 +183,57 @@ def test_two_boards_move_together(analyst, serve, tmp_path):
     assert (x, y) == pytest.approx((250, 180), abs=1)
     assert analyst.view("#second-image") == pytest.approx([2 * x, 2 * y, scale / 2])
 
+    linked_view = page.locator("#second-image").get_attribute("data-view")
+    analyst.push("Linked")
+    page.locator("#second-image").hover()
+    page.mouse.wheel(0, -200)
+    expect(page.locator("#second-image")).not_to_have_attribute("data-view", linked_view)
+    assert analyst.view() == [x, y, scale]
+    by_hand = analyst.view("#second-image")
+    analyst.push("Unlinked")
+    analyst.press("+")
+    assert analyst.view("#second-image") == pytest.approx([*by_hand[:2], by_hand[2] * 1.5])
+
+
+def test_boards_line_up_by_their_design(analyst, serve, tmp_path):
+    first, second = [[10, 0, 20], [0, 10, 30], [0, 0, 1]], [[0, 5, 50], [5, 0, 10], [0, 0, 1]]
+    images = []
+    for name, matrix in (("failed.png", first), ("good.png", second)):
+        save(tmp_path / "s" / name, plate())
+        placed = {"registration": {"copies": [{"top": matrix, "bottom": matrix}]}}
+        images.append(CocoImage(name, 400, 300, Detections.of(), placed))
+    write_coco(tmp_path / "s/annotations.json", {}, images)
+    page = analyst.open(serve(tmp_path / "s"), "failed.png").page
+    analyst.push("Compare…")
+    page.locator("dialog .card", has_text="good.png").click()
+    expect(page.locator("#second-image")).to_have_attribute("aria-busy", "false")
+    scale = analyst.view()[2]
+    assert analyst.view("#second-image") == pytest.approx([110, 100, 2 * scale])  # 18, 12 mm
+
+    # The second lies with x and y swapped, and is shown so that dragging it moves both alike.
+    x, y = analyst.on_screen((110, 100), "#second-image")
+    page.mouse.move(x, y)
+    page.mouse.down()
+    page.mouse.move(x - 50, y)
+    page.mouse.up()
+    assert analyst.view() == pytest.approx([200 + 50 / scale, 150, scale], abs=0.1)
+
+
+def test_a_turned_and_mirrored_scan_is_edited_as_it_is_seen(analyst, serve, results):
+    server = serve(results)
+    analyst.open(server, "a.png").press("r", "Shift+R")
+    # Together they swap x and y about the middle of the scan.
+    x, y = centre(RESISTOR)
+    seen_at = (200 + y - 150, 150 + x - 200)
+    assert analyst.grey_at(seen_at) > 200
+    analyst.click(seen_at)
+    analyst.press("ArrowRight", "Shift+ArrowDown", "F2")
+    analyst.answer("R9")
+    analyst.saved()
+    items = server.get("api/scan?name=a.png").json()["items"]
+    (part,) = (item for item in items if item["state"] == "corrected")
+    assert (part["box_xyxy_px"], part["attributes"]) == ([40, 41, 101, 71], {"ref": "R9"})
+
 
 def test_a_dropped_scan_is_labelled_and_its_name_stays_text(analyst, serve, tmp_path):
     (tmp_path / "empty").mkdir()
@@ -214,6 +268,13 @@ def test_a_design_gives_references_values_pins_and_nets(analyst, serve, designed
         analyst.find(text)
         assert analyst.view()[:2] == pytest.approx(transform(to_px, (pad.x_mm, pad.y_mm)), abs=1.5)
 
+    analyst.find(part.ref)
+    analyst.press("Delete")
+    expect(analyst.rows).to_contain_text(["empty"])
+    analyst.rows.click()
+    analyst.push("The part is there")
+    expect(analyst.inspector).to_contain_text(re.compile("added.*100nF"))
+
     page.locator("#find").fill("")
     analyst.push("Bottom")
     bottom = sum(part.side == "bottom" for part in designed.board.components)
@@ -224,9 +285,6 @@ def test_a_design_gives_references_values_pins_and_nets(analyst, serve, designed
 def test_three_pairs_place_a_design_that_was_refused(
     analyst, serve, designed, tmp_path, monkeypatch
 ):
-    from dataset_gen.annotate import Annotator
-    from dataset_gen.errors import InputError
-
     annotate = Annotator.annotate
 
     def only_with_pairs(self, radiograph, pairs):
@@ -247,5 +305,5 @@ def test_three_pairs_place_a_design_that_was_refused(
         analyst.click(transform(designed.shot.mm_to_px[pad.side], (pad.x_mm, pad.y_mm)) + 1)
     analyst.push("Place the design")
     expect(page.locator("#pixel-size")).to_contain_text("from the design")
-    sheet = json.loads(server.get("api/scan?name=board.png").text)
+    sheet = server.get("api/scan?name=board.png").json()
     assert sheet["pixel_size_mm"] == pytest.approx(1 / 14, rel=0.005)

@@ -23,6 +23,10 @@ def names(server, **query):
     return [card["name"] for card in server.get("api/scans", params=query).json()]
 
 
+def wait_for_the_cache():
+    pyramid._SAVER.submit(int).result()
+
+
 def coco(folder, images, annotations=()):
     folder.mkdir(exist_ok=True)
     entries = [{"id": n, "width": 400, "height": 300} | image for n, image in enumerate(images)]
@@ -102,6 +106,7 @@ def test_tiles_hold_the_files_own_values(serve, tmp_path, monkeypatch, number_ty
     tifffile.imwrite(tmp_path / "s/a.tif", pixels)
     server = serve(tmp_path / "s")
     facts = server.get("api/scan?name=a.tif").json()["pixels"]
+    wait_for_the_cache()
 
     def tile(level, column, row):
         return server.get(f"api/scan/tile?name=a.tif&level={level}&column={column}&row={row}")
@@ -120,6 +125,7 @@ def test_the_cache_keeps_to_its_budget(serve, tmp_path, monkeypatch):
     for number in range(4):
         save(tmp_path / f"s/{number}.png", plate())
         assert server.get(f"api/scan?name={number}.png").status_code == 200
+        wait_for_the_cache()
     assert len(list((tmp_path / "cache").rglob("*.npy"))) == 2
 
 

@@ -4,6 +4,7 @@ import filecmp
 import itertools
 import re
 import shutil
+import textwrap
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
@@ -28,6 +29,7 @@ from xray_detect.web.items import Calibration
 from xray_detect.web.reviews import Key
 from xray_detect.web.workspace import Workspace
 
+_LONGEST_CAUSE = 300
 _LONGEST_NAME = 60  # letters, of up to four bytes each
 
 
@@ -96,7 +98,11 @@ class Labellers:
     @cached_property
     def _loaded(self) -> tuple[Model, Labels]:
         model = model_at(self._model_path)
-        return model, model.build(threads=None)
+        try:
+            return model, model.build(threads=None)
+        except RuntimeError as error:  # what torch and OpenVINO raise
+            cause = textwrap.shorten(str(error), _LONGEST_CAUSE)
+            raise InputError(f"the model cannot be loaded: {cause}") from error
 
     def _calibrated(self, radiograph: Radiograph, key: Key) -> Radiograph:
         earlier = self._workspace.result(key).labelling

@@ -20,7 +20,7 @@ def cached_path(source: Path, name: str) -> Path:
         status = source.stat()
     except OSError as error:
         raise InputError(
-            f"{source}: {error.strerror}; if it is on a share, is that mounted?"
+            f"{source}: {error.strerror}; mount its share or, if it has moved, label it again"
         ) from error
     version = os.fsencode(source) + f"\0{status.st_size} {status.st_mtime_ns}".encode()
     return _root() / hashlib.sha256(version).hexdigest()[:32] / name

@@ -11,6 +11,7 @@ import numpy as np
 
 from dataset_gen.board import Board, Pad
 from dataset_gen.designs import read_design
+from dataset_gen.detections import Detections
 from dataset_gen.errors import InputError
 from dataset_gen.geometry import transform
 from dataset_gen.scans import printable
@@ -75,7 +76,18 @@ def placements_of(extras: Mapping[str, Any]) -> list[Placement]:
 def drawing_of(board: Board, placements: Sequence[Placement]) -> dict[str, Any]:
     owned = [(part.ref, pad) for part in board.components for pad in part.pads]
     owned += [("", pad) for pad in board.loose_pads]
+    footprints = Detections.joined(
+        [
+            Detections.of_components(board.components, [each[p.side] for p in board.components])
+            for each in placements
+        ]
+    )
+    columns = (footprints.boxes_xyxy_px.round(2).tolist(), footprints.class_names.tolist())
     return {
+        "footprints": [
+            {"box": box, "class_name": class_name, "attributes": attributes}
+            for box, class_name, attributes in zip(*columns, footprints.attributes)
+        ],
         "pads": [_pad(ref, pad, placement) for placement in placements for ref, pad in owned],
         "outline": [
             transform(placement["top"], ring).round(3).tolist()

@@ -3,6 +3,7 @@
 import json
 import os
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -24,6 +25,7 @@ _STORED_FROM_PIXELS = 10e6  # smaller scans are decoded as fast as their levels 
 _THUMBNAIL_PX = 360
 _HISTOGRAM_BINS = 128
 _LARGE_DECODES = threading.Semaphore(2)  # each may hold gigabytes
+_SAVER = ThreadPoolExecutor(1)  # the page does not wait for it, and a failure only costs time
 
 
 @dataclass(frozen=True)
@@ -67,9 +69,7 @@ def _pyramid(path: Path, page: int, record: Path) -> Pyramid:
     with _LARGE_DECODES:
         pyramid = _build(path, page)
     if pyramid.levels[0].size >= _STORED_FROM_PIXELS:
-        with suppress(OSError):
-            _save(pyramid, record)
-            return _load(record)  # mapped, so that the system can take the memory back
+        _SAVER.submit(_save, pyramid, record)
     return pyramid
 
 
@@ -115,6 +115,7 @@ def _save(pyramid: Pyramid, record: Path) -> None:
         with replacing(record.with_suffix(f".{number}.npy")) as scratch, scratch.open("wb") as file:
             np.save(file, level)
     write_atomically(record, json.dumps(pyramid.facts))
+    _pyramid.cache_clear()  # from now on it is mapped, and the system can take the memory back
 
 
 def _load(record: Path) -> Pyramid:

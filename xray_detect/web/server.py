@@ -20,7 +20,7 @@ from xray_detect.web.workspace import UnknownScanError, Workspace
 
 DEFAULT_PORT = 8765
 _HOST = "127.0.0.1"
-_STATUSES = {UnknownScanError: 404, StaleEditError: 409}
+_STATUSES: dict[type[Exception], int] = {UnknownScanError: 404, StaleEditError: 409}
 
 
 def create_app(folder: Path, model: Path | None = None) -> FastAPI:

@@ -61,6 +61,8 @@ class Sheet:
         warnings = []
         if self.result.digest not in (None, self.pixels["digest"]):
             warnings.append("The file has changed since it was labelled; label it again.")
+        elif self.result.size_px not in (None, (self.pixels["width"], self.pixels["height"])):
+            warnings.append("The boxes were drawn on an image of another size; label it again.")
         if self.review.items and self.review.digest != self.pixels["digest"]:
             warnings.append("The file has changed since it was corrected; check the corrections.")
         return warnings

@@ -41,6 +41,7 @@ class Result:
     labelling: Labelling = field(default_factory=lambda: Labelling(Detections.of()))
     min_score: float = 0.0
     digest: str | None = None  # of the file that was labelled
+    size_px: tuple[int, int] | None = None  # likewise
     extras: dict[str, Any] = field(default_factory=dict)
     columns: dict[str, str] = field(default_factory=dict)
 
@@ -73,8 +74,9 @@ class IndexSource:
         if not image.extras.get("model"):  # an index gives 1 to parts that have no score
             scores = np.where(labelling.parts.scores == 1, np.nan, labelling.parts.scores)
             labelling = replace(labelling, parts=replace(labelling.parts, scores=scores))
+        labelled = image.digest, (image.width, image.height)
         return Result(
-            _entry(image), labelling, index.min_score, image.digest, image.extras, image.columns
+            _entry(image), labelling, index.min_score, *labelled, image.extras, image.columns
         )
 
     def class_names(self) -> list[str]:

@@ -33,7 +33,9 @@ async function get(path, query = {}) {
 /** @param {string} path @param {object} query @param {object} content */
 async function post(path, query = {}, content = {}) {
   const body = content instanceof Blob ? content : JSON.stringify(content);
-  const headers = { "Content-Type": content instanceof Blob ? "application/octet-stream" : "application/json" };
+  const headers = {
+    "Content-Type": content instanceof Blob ? "application/octet-stream" : "application/json",
+  };
   return (await request(address(path, query), { method: "POST", headers, body })).json();
 }
 
@@ -46,7 +48,7 @@ function withBoxes(drawing) {
   return drawing;
 }
 
-/** @returns {Promise<{name: string, scans: number, reviewed: number}>} */
+/** @returns {Promise<{ name: string; scans: number; reviewed: number }>} */
 export const readFolder = () => get("folder");
 
 /** @param {ListQuery} query @param {number} offset @param {number} limit @returns {Promise<Card[]>} */
@@ -58,9 +60,15 @@ export const readSheet = (scan) => get("scan", keyOf(scan));
 /** @param {ScanKey} scan */
 export const thumbnailAddress = (scan) => address("scan/thumbnail", keyOf(scan));
 
-/** @param {ScanKey} scan @param {{level: number, column: number, row: number}} place @param {AbortSignal} signal */
+/**
+ * @param {ScanKey} scan
+ * @param {{level: number, column: number, row: number}} place
+ * @param {AbortSignal} signal
+ */
 export async function readTile(scan, place, signal) {
-  return (await request(address("scan/tile", { ...keyOf(scan), ...place }), { signal })).arrayBuffer();
+  return (
+    await request(address("scan/tile", { ...keyOf(scan), ...place }), { signal })
+  ).arrayBuffer();
 }
 
 /** @param {ScanKey} scan */
@@ -70,13 +78,15 @@ export const readPads = (scan) => get("scan/pads", keyOf(scan)).then(withBoxes);
 export const readRevision = (scan) => get("scan/revision", keyOf(scan));
 
 /**
- * @param {ScanKey} scan @param {{revision: number, digest: string, put: Item[], remove: string[]}} edit
- * @returns {Promise<{revision: number, colours: Record<string, string>}>}
+ * @param {ScanKey} scan
+ * @param {{revision: number, digest: string, put: Item[], remove: string[]}} edit
+ * @returns {Promise<{ revision: number; colours: Record<string, string> }>}
  */
 export const storeEdit = (scan, edit) => post("scan/edits", keyOf(scan), edit);
 
 /** @param {ScanKey} scan @param {DesignCard | null} design @param {PointPair[]} pairs */
-export const labelScan = (scan, design, pairs = []) => post("scan/labels", keyOf(scan), { design: design?.id, pairs });
+export const labelScan = (scan, design, pairs = []) =>
+  post("scan/labels", keyOf(scan), { design: design?.id, pairs });
 
 /** @returns {Promise<DesignCard[]>} */
 export const listDesigns = () => get("designs");
@@ -90,5 +100,8 @@ export const sendFile = (batch, file) => post(`drops/${batch}/files`, { name: fi
 /** @param {string} batch @returns {Promise<DesignCard>} */
 export const finishDesign = (batch) => post(`drops/${batch}/design`);
 
-/** @returns {Promise<{folder: string, images: number, parts: number, left_out: string[], command: string}>} */
+/**
+ * @returns {Promise<{ folder: string; images: number; parts: number; left_out: string[]; command:
+ * string; }>}
+ */
 export const exportDataset = () => post("datasets");

@@ -18,7 +18,7 @@ export const TOOLS = [
 
 let lastClass = "";
 
-/** @typedef {{stage: Stage, scene: Scene | null, signal: AbortSignal, close(): void}} SecondPane */
+/** @typedef {{ stage: Stage; scene: Scene | null; signal: AbortSignal; close(): void }} SecondPane */
 
 /** The scan that is being worked on, with its tools and perhaps a second pane beside it. */
 export class Desk {
@@ -38,13 +38,18 @@ export class Desk {
     this.signal = signal;
     this.#mountToolbar();
     this.stage = new Stage(byId("image", HTMLCanvasElement), scene.extent, signal);
+    this.stage.orient(filters.axes);
+    this.stage.onMove.add(() => (filters.axes = this.stage.camera.axes));
     showOn(this.stage, scene);
     this.list = new PartsList(scene, this.stage);
     this.selecting = selectTool(scene, this.stage);
     this.stage.layers.push((context, camera) => {
-      if (this.stage.tool === this.selecting && camera === this.stage.camera) this.selecting.layer(context, camera);
+      if (this.stage.tool === this.selecting && camera === this.stage.camera)
+        this.selecting.layer(context, camera);
     });
     this.stage.canvas.addEventListener("pointerleave", () => this.#unhover());
+    byId("turn").onclick = () => this.stage.turn();
+    byId("mirror").onclick = () => this.stage.mirror();
     this.use("select");
   }
 
@@ -67,7 +72,10 @@ export class Desk {
     const { stage } = this;
     stage.cancelGesture();
     stage.tool.leave?.();
-    stage.tool = typeof tool === "string" ? (TOOLS.find(({ name }) => name === tool) ?? TOOLS[0]).make(this) : tool;
+    stage.tool =
+      typeof tool === "string"
+        ? (TOOLS.find(({ name }) => name === tool) ?? TOOLS[0]).make(this)
+        : tool;
     for (const [name, control] of this.#toolButtons) control.ariaPressed = String(name === tool);
     byId("hint").textContent = byId("hint").title = stage.tool.hint;
     stage.canvas.style.cursor = tool === "select" ? "grab" : "crosshair";
@@ -83,9 +91,8 @@ export class Desk {
   }
 
   togglePanels() {
-    const desk = byId("desk");
     if (this.second) byId("display-panel").classList.toggle("pinned");
-    else desk.classList.toggle("bare");
+    else byId("desk").classList.toggle("bare");
   }
 
   /** @param {Box} extent @param {Scene | null} scene @param {Node[]} controls @returns {SecondPane} */
@@ -100,12 +107,23 @@ export class Desk {
       this.second = null;
       this.use("select");
     };
-    const pane = div("pane", canvas, div("pane-bar row", ...controls, button("✕", close, { ariaLabel: "Close this pane" })));
+    const turning = [button("Turn", () => stage.turn()), button("Mirror", () => stage.mirror())];
+    const pane = div(
+      "pane",
+      canvas,
+      div(
+        "pane-bar row",
+        ...controls,
+        ...turning,
+        button("✕", close, { ariaLabel: "Close this pane" }),
+      ),
+    );
     byId("desk").className = "split";
     byId("stages").append(pane);
     this.stage.resized();
     const signal = AbortSignal.any([life.signal, this.signal]);
-    return (this.second = { stage: new Stage(canvas, extent, signal), scene, signal, close });
+    const stage = new Stage(canvas, extent, signal);
+    return (this.second = { stage, scene, signal, close });
   }
 
   #unhover() {
@@ -118,7 +136,9 @@ export class Desk {
     const undo = button("Undo", () => review.undo(), { title: "Undo (Ctrl+Z)" });
     const redo = button("Redo", () => review.redo(), { title: "Redo (Ctrl+Y)" });
     const fit = button("Fit", () => this.stage.fit(), { title: "The whole scan (F)" });
-    const panels = button("Panels", () => this.togglePanels(), { title: "Hide or show the panels (\\)" });
+    const panels = button("Panels", () => this.togglePanels(), {
+      title: "Hide or show the panels (\\)",
+    });
     byId("toolbar").append(...this.#toolButtons.values(), span("spacer"), undo, redo, fit, panels);
     this.scene.watch(() => {
       undo.disabled = !review.undoable.length;

@@ -1,9 +1,18 @@
 import { button, div, element } from "./dom.js";
 
-/** A modal dialog that removes itself when it closes. @param {string} title @param {Node[]} content */
+/**
+ * A modal dialog that removes itself when it closes.
+ * @param {string} title
+ * @param {Node[]} content
+ */
 export function openDialog(title, ...content) {
   const close = button("✕", () => dialog.close(), { ariaLabel: "Close", tabIndex: -1 });
-  const dialog = element("dialog", { ariaLabel: title }, div("row", element("h2", {}, title), close), ...content);
+  const dialog = element(
+    "dialog",
+    { ariaLabel: title },
+    div("row", element("h2", {}, title), close),
+    ...content,
+  );
   dialog.addEventListener("close", () => dialog.remove());
   document.body.append(dialog);
   dialog.showModal();
@@ -12,13 +21,20 @@ export function openDialog(title, ...content) {
 
 /**
  * Asks for one value.
- * @param {string} title @param {string} explanation @param {Partial<HTMLInputElement>} field
+ * @param {string} title
+ * @param {string} explanation
+ * @param {Record<string, string | number | boolean>} field
  * @returns {Promise<string | null>} null if the question is dismissed
  */
 export function ask(title, explanation, field) {
-  const input = Object.assign(element("input", field), { ariaLabel: title, autofocus: true });
-  input.style.flex = "1";
-  const form = element("form", { className: "row" }, input, element("button", { className: "primary" }, "OK"));
+  const input = element("input", { ariaLabel: title, autofocus: true });
+  Object.assign(input, field);
+  const form = element(
+    "form",
+    { className: "row" },
+    input,
+    element("button", { className: "primary" }, "OK"),
+  );
   const dialog = openDialog(title, element("p", { className: "dim" }, explanation), form);
   input.select();
   return new Promise((resolve) => {

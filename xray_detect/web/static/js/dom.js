@@ -7,13 +7,14 @@
  * @param {(Node | string | false | null | undefined)[]} children
  */
 export function element(tag, properties = {}, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
+  const node = document.createElement(tag);
+  Object.assign(node, properties);
   node.append(.../** @type {(Node | string)[]} */ (children.filter(Boolean)));
   return node;
 }
 
 /**
- * @template {HTMLElement} [T=HTMLElement]
+ * @template {HTMLElement} [T=HTMLElement] Default is `HTMLElement`
  * @param {string} id
  * @param {new () => T} [_type] only tells the type checker
  */
@@ -26,7 +27,17 @@ export function fromTemplate(id) {
   return document.importNode(byId(id, HTMLTemplateElement).content, true);
 }
 
-/** @param {string} text @param {() => unknown} onclick @param {Partial<HTMLButtonElement>} properties */
+/** @param {Node} content */
+export function setPage(content) {
+  byId("page").replaceChildren(content);
+  byId("page").inert = false;
+}
+
+/**
+ * @param {string} text
+ * @param {() => unknown} onclick
+ * @param {Partial<HTMLButtonElement>} properties
+ */
 export function button(text, onclick, properties = {}) {
   return element("button", { type: "button", onclick, ...properties }, text);
 }
@@ -48,9 +59,19 @@ export function swatch(colour) {
   return node;
 }
 
-/** What stands where there is nothing to show. @param {string} title @param {string} text @param {Node[]} actions */
+/**
+ * What stands where there is nothing to show.
+ * @param {string} title
+ * @param {string} text
+ * @param {Node[]} actions
+ */
 export function blank(title, text, ...actions) {
-  return div("blank", element("h2", {}, title), element("p", { className: "dim" }, text), div("row", ...actions));
+  return div(
+    "blank",
+    element("h2", {}, title),
+    element("p", { className: "dim" }, text),
+    div("row", ...actions),
+  );
 }
 
 /** @param {number} count @param {string} noun */

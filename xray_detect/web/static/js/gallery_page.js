@@ -1,7 +1,7 @@
 import { exportDataset, listScans, readFolder } from "./api.js";
 import { chooseFiles } from "./bring.js";
 import { openDialog } from "./dialogs.js";
-import { blank, button, byId, counted, element, fromTemplate } from "./dom.js";
+import { blank, button, byId, counted, element, fromTemplate, setPage } from "./dom.js";
 import { say, whileSaying } from "./messages.js";
 import { openScan } from "./navigation.js";
 import { mountScanList } from "./scan_list.js";
@@ -18,7 +18,7 @@ const isSame = (a, b) => a.name === b.name && a.page === b.page;
 
 /** @param {AbortSignal} signal */
 export async function showGallery(signal) {
-  byId("page").replaceChildren(fromTemplate("gallery-page"));
+  setPage(fromTemplate("gallery-page"));
   byId("add-files").onclick = chooseFiles;
   byId("export-dataset").onclick = showExport;
   const invitation = blank(
@@ -34,11 +34,17 @@ export async function showGallery(signal) {
   await mountScanList(byId("gallery"), query, pick, invitation);
   const folder = await readFolder(); // after the list, as counting a plain folder means walking it
   if (signal.aborted) return;
+  byId("export-dataset", HTMLButtonElement).disabled = !folder.reviewed;
   byId("folder-name").textContent = document.title = folder.name;
-  byId("folder-counts").textContent = `${counted(folder.scans, "scan")}, ${folder.reviewed.toLocaleString("en")} reviewed`;
+  byId("folder-counts").textContent =
+    `${counted(folder.scans, "scan")}, ${folder.reviewed.toLocaleString("en")} reviewed`;
 }
 
-/** Opens the scan before or after this one in the gallery's list. @param {ScanKey} scan @param {1 | -1} step */
+/**
+ * Opens the scan before or after this one in the gallery's list.
+ * @param {ScanKey} scan
+ * @param {1 | -1} step
+ */
 export async function stepFrom(scan, step) {
   const position = () => trail.findIndex((card) => isSame(card, scan));
   if (position() < 0) trail = [];
@@ -58,7 +64,11 @@ async function showExport() {
   const done = await whileSaying("Exporting…", exportDataset());
   openDialog(
     "Dataset exported",
-    element("p", {}, `${counted(done.images, "reviewed scan")} with ${counted(done.parts, "part")}, as COCO, in`),
+    element(
+      "p",
+      {},
+      `${counted(done.images, "reviewed scan")} with ${counted(done.parts, "part")}, as COCO, in`,
+    ),
     element("code", { id: "export-folder" }, done.folder),
     element("p", {}, "To train on it:"),
     element("code", {}, done.command),

@@ -18,7 +18,10 @@ export const contains = (box, [x, y], margin = 0) =>
   x >= box[0] - margin && x <= box[2] + margin && y >= box[1] - margin && y <= box[3] + margin;
 
 /** @param {Box} box @returns {Point[]} */
-export const cornersOf = (box) => [[box[0], box[1]], [box[2], box[3]]];
+export const cornersOf = (box) => [
+  [box[0], box[1]],
+  [box[2], box[3]],
+];
 
 /** @param {Point[]} points @returns {Box} */
 export function boundsOf(points) {
@@ -36,21 +39,33 @@ export function boundsOf(points) {
 export const unionOf = (boxes) => boundsOf(boxes.flatMap(cornersOf));
 
 /** @param {Shape} shape */
-export const boxOf = (shape) => (shape.kind === "part" ? shape.box_xyxy_px : boundsOf([shape.start_px, shape.end_px]));
+export const boxOf = (shape) =>
+  shape.kind === "part" ? shape.box_xyxy_px : boundsOf([shape.start_px, shape.end_px]);
 
 /** @param {Point} point @param {Point} start @param {Point} end */
 export function distanceToSegment(point, start, end) {
   const [dx, dy] = [end[0] - start[0], end[1] - start[1]];
-  const along = clamp(((point[0] - start[0]) * dx + (point[1] - start[1]) * dy) / (dx * dx + dy * dy || 1), 0, 1);
+  const along = clamp(
+    ((point[0] - start[0]) * dx + (point[1] - start[1]) * dy) / (dx * dx + dy * dy || 1),
+    0,
+    1,
+  );
   return distance(point, [start[0] + along * dx, start[1] + along * dy]);
 }
 
-/** Takes a point back through one 3 x 3 homography, and on through another. @param {number[][]} from @param {number[][]} to @param {Point} point */
+/**
+ * Takes a point back through one 3 x 3 homography, and on through another.
+ * @param {number[][]} from
+ * @param {number[][]} to
+ * @param {Point} point
+ */
 export function carry(from, to, point) {
   /** @param {number} row @param {number} column */
   const at = (row, column) => from[row % 3][column % 3];
   // The adjugate is the inverse but for a factor, which a homography ignores.
-  const back = from.map((_, i) => from.map((_, j) => at(j + 1, i + 1) * at(j + 2, i + 2) - at(j + 1, i + 2) * at(j + 2, i + 1)));
+  const back = from.map((_, i) =>
+    from.map((_, j) => at(j + 1, i + 1) * at(j + 2, i + 2) - at(j + 1, i + 2) * at(j + 2, i + 1)),
+  );
   return project(to, project(back, point));
 }
 

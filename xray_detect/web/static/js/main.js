@@ -16,7 +16,6 @@ async function showAddress() {
   await allStored();
   const scan = currentScan();
   if (signal.aborted) return;
-  byId("page").inert = false;
   await (scan ? showScan(scan, signal) : showGallery(signal));
 }
 

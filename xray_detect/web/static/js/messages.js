@@ -7,7 +7,8 @@ const SHOWN_MS = 4000;
 /** @param {string} kind @param {string} text */
 function show(kind, text) {
   const messages = byId("messages");
-  for (const other of [...messages.children]) if (other.firstChild?.textContent === text) other.remove();
+  for (const other of [...messages.children])
+    if (other.firstChild?.textContent === text) other.remove();
   return messages.appendChild(div(`message ${kind}`, span("", text)));
 }
 
@@ -17,10 +18,13 @@ export function say(text) {
   setTimeout(() => message.remove(), SHOWN_MS);
 }
 
-/** @param {unknown} error */
-export function complain(error) {
+/** @param {unknown} error @param {Node[]} actions */
+export function complain(error, ...actions) {
   const message = show("error", reasonOf(error));
-  message.append(button("Dismiss", () => message.remove()));
+  message.append(
+    ...actions,
+    button("Dismiss", () => message.remove()),
+  );
   return message;
 }
 

@@ -21,7 +21,11 @@ export function rememberedView() {
 
 /** @param {ScanKey} scan @param {Camera} camera */
 export function rememberView(scan, { centre, scale }) {
-  history.replaceState(null, "", `${addressOf(scan)}&at=${centre.map((value) => value.toFixed(1))},${scale.toPrecision(5)}`);
+  history.replaceState(
+    null,
+    "",
+    `${addressOf(scan)}&at=${centre.map((value) => value.toFixed(1))},${scale.toPrecision(5)}`,
+  );
 }
 
 /** @param {ScanKey} scan */

@@ -3,35 +3,29 @@
 import { labelScan, readDesign } from "./api.js";
 import { button, byId, span } from "./dom.js";
 import { boundsOf, centreOf, distance, unionOf } from "./geometry.js";
-import { strokeTwice } from "./layers/marks.js";
+import { drawCross } from "./layers/marks.js";
 import { drawPads, LIT_COLOUR, trace } from "./layers/pads.js";
 import { LARGE_FONT, plate } from "./layers/text.js";
 import { complain, whileSaying } from "./messages.js";
 import { reopen } from "./navigation.js";
+import { filters } from "./scene.js";
 
 const PAIRS = 3;
 const SNAP_PX = 14;
-
-/** @param {Drawing} drawing @param {(point: Point) => Point} map @returns {Drawing} */
-function mapped(drawing, map) {
-  return {
-    outline: drawing.outline.map((ring) => ring.map(map)),
-    pads: drawing.pads.map((pad) => ({ ...pad, outline: pad.outline.map(map), box: boundsOf(pad.outline.map(map)) })),
-  };
-}
 
 /** @param {() => Point[]} points @returns {Layer} */
 const numberedLayer = (points) => (context, camera) => {
   context.font = LARGE_FONT;
   points().forEach((point, i) => {
     const [x, y] = camera.toScreen(point);
-    strokeTwice(context, [[[x - 10, y], [x + 10, y]], [[x, y - 10], [x, y + 10]]], LIT_COLOUR);
+    drawCross(context, [x, y], LIT_COLOUR);
     plate(context, String(i + 1), [x + 8, y - 26, x + 26, y - 8], LIT_COLOUR);
   });
 };
 
 /** @param {Drawing} drawing */
-const extentOf = (drawing) => unionOf([...drawing.outline.map(boundsOf), ...drawing.pads.map((pad) => pad.box)]);
+const extentOf = (drawing) =>
+  unionOf([...drawing.outline.map(boundsOf), ...drawing.pads.map((pad) => pad.box)]);
 
 /** @param {Desk} desk @param {DesignCard} design */
 export async function clickPairs(desk, design) {
@@ -42,21 +36,9 @@ export async function clickPairs(desk, design) {
   const onDesign = [];
   /** @type {Point[]} */
   const onImage = [];
-  /** The design is turned and mirrored to look like the radiograph. @type {(point: Point) => Point} */
-  let orient = (point) => point;
-  let shown = drawn;
-
-  const turn = button("Turn", () => reorient(([x, y]) => [-y, x]));
-  const mirror = button("Mirror", () => reorient(([x, y]) => [-x, y]));
-  const pane = desk.openSecond(extentOf(drawn), null, span("clipped", design.title), turn, mirror);
-  /** @param {(point: Point) => Point} step */
-  function reorient(step) {
-    const before = orient;
-    orient = (point) => step(before(point));
-    shown = mapped(drawn, orient);
-    pane.stage.extent = extentOf(shown);
-    pane.stage.fit();
-  }
+  const pane = desk.openSecond(extentOf(drawn), null, span("clipped", design.title));
+  const hadBoxes = filters.boxes;
+  desk.filter({ boxes: false });
 
   const instruction = span("");
   const back = button("Take back", () => {
@@ -70,8 +52,12 @@ export async function clickPairs(desk, design) {
 
   function update() {
     const done = Math.min(onDesign.length, onImage.length);
-    const next = onDesign.length > done ? "the same place in the radiograph" : `a pad in the design${done ? ", far from the others" : ""}`;
-    instruction.textContent = done === PAIRS ? "All three pairs are set." : `Pair ${done + 1} of ${PAIRS}: click ${next}.`;
+    const next =
+      onDesign.length > done
+        ? "the same place in the radiograph"
+        : `a pad in the design${done ? ", far from the others" : ""}`;
+    instruction.textContent =
+      done === PAIRS ? "All three pairs are set." : `Pair ${done + 1} of ${PAIRS}: click ${next}.`;
     place.disabled = done < PAIRS;
     back.disabled = !onDesign.length && !onImage.length;
     desk.stage.repaint();
@@ -81,11 +67,19 @@ export async function clickPairs(desk, design) {
   async function submit() {
     const pairs = onDesign.map((design_mm, i) => ({ design_mm, image_px: onImage[i] }));
     place.disabled = true;
-    await whileSaying(`Placing ${design.title}…`, labelScan(desk.scene.sheet, design, pairs)).finally(update);
+    await whileSaying(
+      `Placing ${design.title}…`,
+      labelScan(desk.scene.sheet, design, pairs),
+    ).finally(update);
     if (!desk.signal.aborted) reopen();
   }
 
-  /** A second click on one side replaces the first. @param {Point[]} points @param {Point[]} partners @param {Point | undefined} point */
+  /**
+   * A second click on one side replaces the first.
+   * @param {Point[]} points
+   * @param {Point[]} partners
+   * @param {Point | undefined} point
+   */
   function set(points, partners, point) {
     if (point) points[Math.min(points.length, partners.length, PAIRS - 1)] = point;
     update();
@@ -93,15 +87,20 @@ export async function clickPairs(desk, design) {
 
   /** @param {Point} at */
   function padAt(at) {
-    const gaps = shown.pads.map((pad) => distance(centreOf(pad.box), at));
+    const gaps = drawn.pads.map((pad) => distance(centreOf(pad.box), at));
     const nearest = gaps.reduce((best, gap, i) => (gap < gaps[best] ? i : best), 0);
-    const { box } = shown.pads[nearest];
+    const { box } = drawn.pads[nearest];
     const reach = (box[2] - box[0]) / 2 + SNAP_PX / pane.stage.camera.scale;
     return gaps[nearest] < reach ? drawn.pads[nearest] : undefined;
   }
 
-  const hint = "Choose pads that you can tell in the radiograph, at the corners of a wide triangle.";
-  desk.use({ hint, hover: () => "crosshair", press: (at) => ({ click: () => set(onImage, onDesign, at) }) });
+  const hint =
+    "Turn and mirror the design until it looks like the radiograph. Then pick a wide triangle of pads.";
+  desk.use({
+    hint,
+    hover: () => "crosshair",
+    press: (at) => ({ click: () => set(onImage, onDesign, at) }),
+  });
   pane.stage.tool = {
     hint,
     hover(at) {
@@ -116,10 +115,14 @@ export async function clickPairs(desk, design) {
   };
   const marks = numberedLayer(() => onImage);
   desk.stage.layers.push(marks);
-  pane.stage.layers = [(context, camera) => drawDesign(context, camera, shown), numberedLayer(() => onDesign.map(orient))];
+  pane.stage.layers = [
+    (context, camera) => drawDesign(context, camera, drawn),
+    numberedLayer(() => onDesign),
+  ];
   pane.signal.addEventListener("abort", () => {
     desk.stage.layers = desk.stage.layers.filter((layer) => layer !== marks);
     notice.hidden = true;
+    desk.filter({ boxes: hadBoxes });
   });
   update();
 }

@@ -1,12 +1,17 @@
 import { readRevision, readSheet, ServerError, storeEdit } from "./api.js";
+import { button } from "./dom.js";
 import { complain, reasonOf } from "./messages.js";
+import { reopen } from "./navigation.js";
 
 const RETRY_MS = 2000;
 const CONFLICT = 409;
 
 /** @typedef {Map<string, Item | null>} Change the new state of each item that it touches */
 
-/** Reviews with edits on their way, even those of scans that are no longer shown. @type {Set<Review>} */
+/**
+ * Reviews with edits on their way, even those of scans that are no longer shown.
+ * @type {Set<Review>}
+ */
 const storing = new Set();
 addEventListener("beforeunload", (event) => storing.size && event.preventDefault());
 
@@ -37,7 +42,11 @@ export class Review {
     this.#take(sheet);
   }
 
-  /** One step. @param {Item[]} put @param {string[]} remove */
+  /**
+   * One step.
+   * @param {Item[]} put
+   * @param {string[]} remove
+   */
   edit(put, remove = []) {
     /** @type {Change} */
     const change = new Map(put.map((item) => [item.id, item]));
@@ -96,17 +105,27 @@ export class Review {
     while (this.#queue.length) {
       try {
         await this.#storeFirst();
-        complaint?.remove();
       } catch (error) {
-        complaint ??= complain(`Your edits are not stored yet; keep this tab open. ${reasonOf(error)}`);
+        complaint ??= this.#complain(error);
         this.status = "failing";
         this.onChange(false);
         await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
       }
     }
+    complaint?.remove();
     storing.delete(this);
     this.status = "stored";
     this.onChange(false);
+  }
+
+  /** @param {unknown} error */
+  #complain(error) {
+    const discard = () => {
+      this.#queue = [];
+      reopen();
+    };
+    const text = `Your edits are not stored yet; keep this tab open. ${reasonOf(error)}`;
+    return complain(text, button("Discard them", discard));
   }
 
   /** Everything that waits goes as one edit, so that a held key cannot outrun the disk. */
@@ -116,7 +135,12 @@ export class Review {
     const put = [...change.values()].filter((item) => item !== null);
     const remove = [...change.keys()].filter((id) => !change.get(id));
     try {
-      const answer = await storeEdit(this.sheet, { revision: this.revision, digest: this.sheet.pixels.digest, put, remove });
+      const answer = await storeEdit(this.sheet, {
+        revision: this.revision,
+        digest: this.sheet.pixels.digest,
+        put,
+        remove,
+      });
       this.revision = answer.revision;
       for (const [name, colour] of Object.entries(answer.colours)) this.colours.set(name, colour);
       this.#queue.splice(0, count);
@@ -124,7 +148,9 @@ export class Review {
       if (!(error instanceof ServerError && error.status === CONFLICT)) throw error;
       this.#take(await readSheet(this.sheet));
       this.onChange(true);
-      complain(`${error.message}. That version is now shown. Your last edit here was not stored; please make it again.`);
+      complain(
+        `${error.message}. That version is now shown. Your last edit here was not stored; please make it again.`,
+      );
     }
   }
 }

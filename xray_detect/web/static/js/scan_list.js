@@ -13,8 +13,10 @@ const THUMBNAILS_AT_ONCE = 2; // a browser has six connections, and an opened sc
 export const titleOf = ({ name, page }) => (page ? `${name}, page ${page}` : name);
 
 /**
- * @param {HTMLElement} container @param {ListQuery} query is kept up to date
- * @param {(card: Card, cards: Card[]) => unknown} onPick @param {Node} [whenEmpty] shown if there are no scans at all
+ * @param {HTMLElement} container
+ * @param {ListQuery} query is kept up to date
+ * @param {(card: Card, cards: Card[]) => unknown} onPick
+ * @param {Node} [whenEmpty] shown if there are no scans at all
  */
 export function mountScanList(container, query, onPick, whenEmpty) {
   container.append(fromTemplate("scan-list"));
@@ -27,12 +29,17 @@ export function mountScanList(container, query, onPick, whenEmpty) {
   let cards = [];
   let pause = 0;
 
-  const nearEnd = new IntersectionObserver((entries) => entries.some((entry) => entry.isIntersecting) && loadMore(), { root: grid, rootMargin: "600px" });
+  const nearEnd = new IntersectionObserver(
+    (entries) => entries.some((entry) => entry.isIntersecting) && loadMore(),
+    { root: grid, rootMargin: "600px" },
+  );
 
   async function loadMore() {
     nearEnd.disconnect();
     const list = cards;
-    const more = await listScans(query, list.length, PAGE_SIZE).catch((error) => void grid.replaceChildren(blank("The scans cannot be listed", reasonOf(error))));
+    const more = await listScans(query, list.length, PAGE_SIZE).catch(
+      (error) => void grid.replaceChildren(blank("The scans cannot be listed", reasonOf(error))),
+    );
     if (list !== cards || !more) return;
     if (!list.length) grid.replaceChildren();
     list.push(...more);
@@ -46,7 +53,11 @@ export function mountScanList(container, query, onPick, whenEmpty) {
     }
     if (more.length === PAGE_SIZE && grid.lastElementChild) nearEnd.observe(grid.lastElementChild);
     const isNarrowed = query.text || query.only !== "all";
-    if (!list.length) grid.append((!isNarrowed && whenEmpty) || blank("No scan matches", "Classes, references, values and lots must be typed in full."));
+    if (!list.length)
+      grid.append(
+        (!isNarrowed && whenEmpty) ||
+          blank("No scan matches", "Classes, references, values and lots must be typed in full."),
+      );
   }
 
   function restart() {
@@ -76,10 +87,19 @@ function cardLink(card, loadThumbnail) {
     refused: span("bad", "Failed or refused"),
   }[card.status];
   const doubt = card.doubt ? span("dim", `doubt ${card.doubt.toFixed(2)}`) : null;
-  const progress = isReviewed ? span("good", "✓ Reviewed") : card.edited ? span("warn", "In progress") : doubt;
+  const progress = isReviewed
+    ? span("good", "✓ Reviewed")
+    : card.edited
+      ? span("warn", "In progress")
+      : doubt;
   const summary = isReviewed ? span("dim", counted(card.reviewed_parts ?? 0, "part")) : status;
   const title = [titleOf(card), card.reason ?? ""].join("\n").trim();
-  return element("a", { className: "card", href: addressOf(card), title }, frame, div("caption", div("clipped", titleOf(card)), div("row", summary, progress)));
+  return element(
+    "a",
+    { className: "card", href: addressOf(card), title },
+    frame,
+    div("caption", div("clipped", titleOf(card)), div("row", summary, progress)),
+  );
 }
 
 /** @param {HTMLElement} grid */
@@ -91,7 +111,8 @@ function thumbnailLoader(grid) {
   let loading = 0;
   const observer = new IntersectionObserver(
     (entries) => {
-      for (const { target, isIntersecting } of entries) inSight[isIntersecting ? "add" : "delete"](target);
+      for (const { target, isIntersecting } of entries)
+        inSight[isIntersecting ? "add" : "delete"](target);
       loadNext();
     },
     { root: grid, rootMargin: "200px" },

@@ -2,7 +2,7 @@ import { readSheet } from "./api.js";
 import { offerPairsIfRefused, openLabelDialog } from "./bring.js";
 import { pickComparison, resumeComparison } from "./compare.js";
 import { Desk } from "./desk.js";
-import { blank, button, byId, element, fromTemplate } from "./dom.js";
+import { blank, button, byId, element, fromTemplate, setPage } from "./dom.js";
 import { toggleReviewed } from "./edits.js";
 import { stepFrom } from "./gallery_page.js";
 import { reasonOf } from "./messages.js";
@@ -21,18 +21,25 @@ const AT_REST_MS = 300;
 
 /** @param {ScanKey} key @param {AbortSignal} signal */
 export async function showScan(key, signal) {
-  const page = byId("page");
   const back = () => element("a", { className: "button", href: "#" }, "All scans");
-  const waiting = blank(`Opening ${titleOf(key)}`, "A large scan takes longer the first time.", back());
-  const slow = setTimeout(() => signal.aborted || page.replaceChildren(waiting), SLOW_MS);
+  const waiting = blank(
+    `Opening ${titleOf(key)}`,
+    "A large scan takes longer the first time.",
+    back(),
+  );
+  const slow = setTimeout(() => signal.aborted || setPage(waiting), SLOW_MS);
   const sheet = await readSheet(key).catch((error) => reasonOf(error));
   clearTimeout(slow);
   if (signal.aborted) return;
   if (typeof sheet === "string") {
-    const actions = [back(), button("Try again", reopen), button("Next scan", () => stepFrom(key, 1))];
-    return page.replaceChildren(blank("This scan cannot be shown", sheet, ...actions));
+    const actions = [
+      back(),
+      button("Try again", reopen),
+      button("Next scan", () => stepFrom(key, 1)),
+    ];
+    return setPage(blank("This scan cannot be shown", sheet, ...actions));
   }
-  page.replaceChildren(fromTemplate("scan-page"));
+  setPage(fromTemplate("scan-page"));
   const desk = new Desk(new Scene(sheet), signal);
   mountHeader(desk);
   mountTone(desk.scene, desk.stage);
@@ -57,8 +64,12 @@ function mountHeader(desk) {
   byId("save-png").onclick = () => saveSnapshot(desk);
   byId("reviewed").onclick = () => toggleReviewed(desk.scene);
   byId("paging").hidden = sheet.pixels.pages < 2;
-  const number = Object.assign(byId("page-number", HTMLInputElement), { value: sheet.page, max: sheet.pixels.pages - 1 });
-  number.onchange = () => number.reportValidity() && openScan({ name: sheet.name, page: number.valueAsNumber || 0 });
+  const number = Object.assign(byId("page-number", HTMLInputElement), {
+    value: sheet.page,
+    max: sheet.pixels.pages - 1,
+  });
+  number.onchange = () =>
+    number.reportValidity() && openScan({ name: sheet.name, page: number.valueAsNumber || 0 });
 }
 
 /** @param {Desk} desk */

@@ -1,4 +1,5 @@
 import { readPads } from "./api.js";
+import { UPRIGHT } from "./camera.js";
 import { reasonOf } from "./messages.js";
 import { Review } from "./review.js";
 import { Tiles } from "./tiles.js";
@@ -11,6 +12,7 @@ export const filters = {
   labels: true,
   pads: false,
   inverted: false,
+  axes: UPRIGHT,
   /** @type {Side} */
   side: "both",
   /** @type {Set<string>} */
@@ -23,7 +25,8 @@ export const filters = {
 export const attribute = (part, name) => String(part.attributes[name] ?? "");
 
 /** @param {string} side */
-export const isSideShown = (side) => filters.side === "both" || !side || side === "both" || side === filters.side;
+export const isSideShown = (side) =>
+  filters.side === "both" || !side || side === "both" || side === filters.side;
 
 /** One scan as it is shown: its review, its tone, and what is picked out in it. */
 export class Scene {
@@ -56,10 +59,17 @@ export class Scene {
     this.warnings = [...sheet.warnings];
     /** @type {Box} */
     this.extent = [0, 0, sheet.pixels.width, sheet.pixels.height];
-    this.review = new Review(sheet, (itemsChanged) => (itemsChanged ? this.refilter() : this.changed()));
+    this.review = new Review(sheet, (itemsChanged) =>
+      itemsChanged ? this.refilter() : this.changed(),
+    );
     this.tiles = new Tiles(sheet, () => this.repaint());
     /** @type {Tone} */
-    this.tone = { low: sheet.pixels.window[0], high: sheet.pixels.window[1], gamma: 1, inverted: filters.inverted };
+    this.tone = {
+      low: sheet.pixels.window[0],
+      high: sheet.pixels.window[1],
+      gamma: 1,
+      inverted: filters.inverted,
+    };
     this.refilter();
   }
 
@@ -71,10 +81,11 @@ export class Scene {
     return filters.minScore ?? this.sheet.min_score;
   }
 
-  /** @returns {{mm: number, source: string} | null} */
+  /** @returns {{ mm: number; source: string } | null} */
   get pixelSize() {
     const calibration = this.review.items.get("calibration");
-    if (calibration?.kind === "calibration") return { mm: calibration.pixel_size_mm, source: "calibration" };
+    if (calibration?.kind === "calibration")
+      return { mm: calibration.pixel_size_mm, source: "calibration" };
     const { pixel_size_mm: mm, pixel_size_source: source } = this.sheet;
     return mm ? { mm, source: source ?? "" } : null;
   }
@@ -92,13 +103,16 @@ export class Scene {
     return this.review.colours.get(className) ?? COLOUR_UNTIL_KNOWN;
   }
 
-  /** A guessed scale never passes for a measurement. @param {number[]} lengthsPx */
+  /**
+   * A guessed scale never passes for a measurement.
+   * @param {number[]} lengthsPx
+   */
   lengthText(...lengthsPx) {
     const size = this.pixelSize;
     if (!size) return `${lengthsPx.map((length) => length.toFixed(1)).join(" × ")} px`;
     const estimated = size.source === "estimate";
     const digits = estimated ? 1 : size.mm < 0.01 ? 3 : 2;
-    return `${estimated ? "≈ " : ""}${lengthsPx.map((length) => (length * size.mm).toFixed(digits)).join(" × ")} mm`;
+    return `${estimated ? "about " : ""}${lengthsPx.map((length) => (length * size.mm).toFixed(digits)).join(" × ")} mm`;
   }
 
   async loadDrawing() {
@@ -136,15 +150,24 @@ export class Scene {
     const [items, { minScore, isReviewed }] = [[...this.review.items.values()], this];
     this.parts = items
       .filter((item) => item.kind === "part")
-      .filter((part) => (part.state === "proposed" ? !isReviewed && (part.score ?? 1) >= minScore : part.state !== "deleted"));
-    this.shownParts = this.parts.filter((part) => !filters.hiddenClasses.has(part.class_name) && isSideShown(attribute(part, "side")));
+      .filter((part) =>
+        part.state === "proposed"
+          ? !isReviewed && (part.score ?? 1) >= minScore
+          : part.state !== "deleted",
+      );
+    this.shownParts = this.parts.filter(
+      (part) => !filters.hiddenClasses.has(part.class_name) && isSideShown(attribute(part, "side")),
+    );
     this.marks = items.filter((item) => item.kind === "note" || item.kind === "ruler");
     const present = new Set([...this.parts, ...this.marks].map((shape) => shape.id));
     this.selection = new Set([...this.selection].filter((id) => present.has(id)));
     this.changed();
   }
 
-  /** Calls a panel now, and after each change. @param {() => void} update */
+  /**
+   * Calls a panel now, and after each change.
+   * @param {() => void} update
+   */
   watch(update) {
     this.onChange.add(update);
     update();

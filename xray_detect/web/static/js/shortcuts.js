@@ -31,12 +31,18 @@ function lookingKeys(desk) {
     { keys: ["+", "="], does: "Zoom in", run: () => stage.zoom(1.5) },
     { keys: ["-"], does: "Zoom out", run: () => stage.zoom(1 / 1.5) },
     { keys: ["f"], does: "Whole scan", run: () => stage.fit() },
+    { keys: ["r"], does: "Turn", run: () => stage.turn() },
+    { keys: ["Shift+r"], does: "Mirror", run: () => stage.mirror() },
     { keys: ["w"], does: "Window for this view", run: () => autoWindow(scene, stage) },
     { keys: ["i"], does: "Invert", run: () => scene.setTone({ inverted: !scene.tone.inverted }) },
     { keys: ["h"], does: "Boxes on or off", run: () => desk.filter({ boxes: !filters.boxes }) },
     { keys: ["l"], does: "Labels on or off", run: () => desk.filter({ labels: !filters.labels }) },
     { keys: ["o"], does: "Pads on or off", run: () => desk.filter({ pads: !filters.pads }) },
-    { keys: ["s"], does: "Top, bottom or both", run: () => desk.filter({ side: nextSide[filters.side] }) },
+    {
+      keys: ["s"],
+      does: "Top, bottom or both",
+      run: () => desk.filter({ side: nextSide[filters.side] }),
+    },
     { keys: ["\\"], does: "Panels on or off", run: () => desk.togglePanels() },
   ];
 }
@@ -45,23 +51,41 @@ function lookingKeys(desk) {
 function editingKeys(desk) {
   const { scene, stage, list } = desk;
   const { camera } = stage;
-  /** A pixel of the scan, or of the screen if that is more. @param {KeyboardEvent} event @returns {Point} */
-  const nudge = ({ key }) => [ARROWS[key][0] * Math.ceil(1 / camera.scale), ARROWS[key][1] * Math.ceil(1 / camera.scale)];
+  /**
+   * A pixel of the scan, or of the screen if that is more.
+   * @param {KeyboardEvent} event
+   * @returns {Point}
+   */
+  const step = ({ key }) => [
+    ARROWS[key][0] * Math.ceil(1 / camera.scale),
+    ARROWS[key][1] * Math.ceil(1 / camera.scale),
+  ];
+  /** @param {KeyboardEvent} event */
+  function resize(event) {
+    const [wider, taller] = step(event);
+    edits.resize(scene, camera.isOnItsSide ? [taller, wider] : [wider, taller]);
+  }
   /** @param {KeyboardEvent} event */
   function moveOrPan(event) {
-    if (scene.selection.size) return scene.review.edit(edits.moved(scene, scene.selected, nudge(event)));
-    const [dx, dy] = ARROWS[event.key].map((step) => (step * PAN_PX) / camera.scale);
+    if (scene.selection.size)
+      return scene.review.edit(edits.moved(scene, scene.selected, camera.direction(step(event))));
+    const [dx, dy] = camera
+      .direction(ARROWS[event.key])
+      .map((unit) => (unit * PAN_PX) / camera.scale);
     stage.moveTo([camera.centre[0] + dx, camera.centre[1] + dy], camera.scale);
   }
   /** @param {(scene: Scene) => void} edit */
   const thenNext = (edit) => () => {
-    const next = scene.selection.size === 1 && list.current >= 0 ? list.rows[list.current + 1] : undefined;
+    const next =
+      scene.selection.size === 1 && list.current >= 0 ? list.rows[list.current + 1] : undefined;
     edit(scene);
     list.go(next);
   };
   function addAtCentre() {
     const [[x, y], half] = [camera.centre, NEW_BOX_PX / camera.scale];
-    edits.add(scene, [edits.newPart(scene, [x - half, y - half, x + half, y + half], desk.newClass)]);
+    edits.add(scene, [
+      edits.newPart(scene, [x - half, y - half, x + half, y + half], desk.newClass),
+    ]);
   }
   function stepBack() {
     const wasIdle = stage.tool === desk.selecting && !scene.draft.size;
@@ -69,19 +93,39 @@ function editingKeys(desk) {
     if (wasIdle && scene.selection.size + scene.litPads.length) scene.select([]);
     else if (wasIdle) list.clearSearch();
   }
-  const classAt = (/** @type {KeyboardEvent} */ event) => [...scene.review.colours.keys()][Number(event.key) - 1];
+  const classAt = (/** @type {KeyboardEvent} */ event) =>
+    [...scene.review.colours.keys()][Number(event.key) - 1];
   return [
-    ...TOOLS.map(({ name, title, key }) => ({ keys: [key], does: title, run: () => desk.use(name) })),
+    ...TOOLS.map(({ name, title, key }) => ({
+      keys: [key],
+      does: title,
+      run: () => desk.use(name),
+    })),
     { keys: ["e"], does: "Add a part mid-view", run: addAtCentre },
     { keys: Object.keys(ARROWS), shown: "Arrows", does: "Move, or pan", run: moveOrPan },
-    { keys: Object.keys(ARROWS).map((key) => `Shift+${key}`), shown: "Shift+Arrows", does: "Resize", run: (e) => edits.resize(scene, nudge(e)) },
+    {
+      keys: Object.keys(ARROWS).map((key) => `Shift+${key}`),
+      shown: "Shift+Arrows",
+      does: "Resize",
+      run: resize,
+    },
     { keys: ["a"], does: "Accept, and go on", run: thenNext(edits.accept) },
     { keys: ["x"], does: "Delete, and go on", run: thenNext(edits.remove) },
     { keys: ["Delete", "Backspace"], does: "Delete", run: () => edits.remove(scene) },
     { keys: ["c"], does: "Choose a class", run: () => pickClass(desk) },
-    { keys: [..."123456789"], shown: "1 to 9", does: "The first classes", run: (event) => desk.setClass(classAt(event)) },
+    {
+      keys: [..."123456789"],
+      shown: "1 to 9",
+      does: "The first classes",
+      run: (event) => desk.setClass(classAt(event)),
+    },
+    { keys: ["F2"], does: "Give a reference", run: () => edits.rename(scene) },
     { keys: ["d"], does: "Duplicate", run: () => edits.duplicate(scene) },
-    { keys: ["Ctrl+a"], does: "Select all listed", run: () => scene.select(list.rows.flatMap((row) => row.id ?? [])) },
+    {
+      keys: ["Ctrl+a"],
+      does: "Select all listed",
+      run: () => scene.select(list.rows.flatMap((row) => row.id ?? [])),
+    },
     { keys: ["Escape"], does: "Cancel, or deselect", run: stepBack },
     { keys: ["Ctrl+z"], does: "Undo", run: () => scene.review.undo() },
     { keys: ["Ctrl+y", "Ctrl+Shift+z"], does: "Redo", run: () => scene.review.redo() },
@@ -89,7 +133,10 @@ function editingKeys(desk) {
   ];
 }
 
-/** Shift and AltGr count only where they do not make the character itself. @param {KeyboardEvent} event */
+/**
+ * Shift and AltGr count only where they do not make the character itself.
+ * @param {KeyboardEvent} event
+ */
 function chordOf(event) {
   const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
   const isCharacterShift = /^[^a-z]$/.test(key);
@@ -99,23 +146,34 @@ function chordOf(event) {
 
 /** @param {KeyboardEvent} event */
 function isForAField({ target, key }) {
-  if (target instanceof HTMLInputElement && ["range", "checkbox"].includes(target.type)) return key in ARROWS;
+  if (target instanceof HTMLInputElement && ["range", "checkbox"].includes(target.type))
+    return key in ARROWS;
   return target instanceof HTMLInputElement || target instanceof HTMLSelectElement;
 }
 
 /** @param {Desk} desk */
 export function mountShortcuts(desk) {
   /** @type {Shortcut[]} */
-  const shortcuts = [...lookingKeys(desk), ...editingKeys(desk), { keys: ["?"], does: "These keys", run: showHelp }];
+  const shortcuts = [
+    ...lookingKeys(desk),
+    ...editingKeys(desk),
+    { keys: ["?"], does: "These keys", run: showHelp },
+  ];
   function showHelp() {
-    const keyLines = shortcuts.map(({ keys, shown, does }) => [does, shown ?? keys[0].replace(/\b[a-z]$/, (letter) => letter.toUpperCase())]);
-    const lines = [...MOUSE, ...keyLines].map(([does, key]) => div("", span("", does), element("kbd", {}, key)));
+    const keyLines = shortcuts.map(({ keys, shown, does }) => [
+      does,
+      shown ?? keys[0].replace(/\b[a-z]$/, (letter) => letter.toUpperCase()),
+    ]);
+    const lines = [...MOUSE, ...keyLines].map(([does, key]) =>
+      div("", span("", does), element("kbd", {}, key)),
+    );
     openDialog("Mouse and keys", div("keys", ...lines)).className = "wide";
   }
   byId("help").onclick = showHelp;
   /** @param {KeyboardEvent} event */
   function onKey(event) {
-    if (event.defaultPrevented || isForAField(event) || document.querySelector("dialog[open]")) return;
+    if (event.defaultPrevented || isForAField(event) || document.querySelector("dialog[open]"))
+      return;
     const shortcut = shortcuts.find(({ keys }) => keys.includes(chordOf(event)));
     if (!shortcut) return;
     event.preventDefault();

@@ -13,11 +13,13 @@ const MARGIN_PX = 14;
 const LINE_PX = 21;
 const SWATCH_PX = 17;
 
-/** @typedef {{text: string, x: number, line: number, colour: string, swatch?: string}} Word */
+/** @typedef {{ text: string; x: number; line: number; colour: string; swatch?: string }} Word */
 
 /** @param {Desk} desk */
 export async function saveSnapshot(desk) {
-  const panes = [desk, desk.second].flatMap((pane) => (pane?.scene ? [{ stage: pane.stage, scene: pane.scene }] : []));
+  const panes = [desk, desk.second].flatMap((pane) =>
+    pane?.scene ? [{ stage: pane.stage, scene: pane.scene }] : [],
+  );
   const canvas = element("canvas");
   const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
   context.font = LARGE_FONT;
@@ -52,17 +54,27 @@ export async function saveSnapshot(desk) {
   byId("image").focus();
 }
 
-/** The name, the legend, the notes in full, and how the picture was made. @param {CanvasRenderingContext2D} context @param {Scene} scene @param {Camera} camera */
+/**
+ * The name, the legend, the notes in full, and how the picture was made.
+ * @param {CanvasRenderingContext2D} context
+ * @param {Scene} scene
+ * @param {Camera} camera
+ */
 function captionOf(context, scene, camera) {
   const width = camera.width - 2 * MARGIN_PX;
   /** @type {Word[]} */
   const words = [];
   let line = 0;
   /** @param {string} text @param {string} colour */
-  const paragraph = (text, colour) => words.push(...wrapped(context, text, width).map((each) => ({ text: each, x: 0, line: line++, colour })));
+  const paragraph = (text, colour) =>
+    words.push(
+      ...wrapped(context, text, width).map((each) => ({ text: each, x: 0, line: line++, colour })),
+    );
 
   paragraph(titleOf(scene.sheet), "#000");
-  const parts = filters.boxes ? scene.shownParts.filter((part) => overlap(part.box_xyxy_px, camera.view)) : [];
+  const parts = filters.boxes
+    ? scene.shownParts.filter((part) => overlap(part.box_xyxy_px, camera.view))
+    : [];
   let x = 0;
   for (const [name, count] of classCounts(parts)) {
     const text = `${name} ${count}`;
@@ -73,13 +85,15 @@ function captionOf(context, scene, camera) {
   }
   if (x) line++;
   for (const mark of scene.marks) {
-    if (mark.kind === "note" && mark.text && overlap(boxOf(mark), camera.view)) paragraph(`Note: ${mark.text}`, "#000");
+    if (mark.kind === "note" && mark.text && overlap(boxOf(mark), camera.view))
+      paragraph(`Note: ${mark.text}`, "#000");
   }
   const { low, high, gamma, inverted } = scene.tone;
   const facts = [
     `Grey levels ${roundedWithin(low, high - low)} to ${roundedWithin(high, high - low)}`,
     gamma !== 1 && `gamma ${gamma.toFixed(2)}`,
     inverted && "inverted",
+    camera.isMirrored && "mirrored",
     filters.side !== "both" && scene.sheet.mm_to_px && `${filters.side} side only`,
     parts.length && (scene.isReviewed ? "labels reviewed" : "labels not reviewed"),
   ];
@@ -92,7 +106,12 @@ function drawCaption(context, caption, top) {
   Object.assign(context, { font: LARGE_FONT, textBaseline: "middle" });
   for (const { text, x, line, colour, swatch } of caption) {
     const y = top + (line + 0.5) * LINE_PX;
-    if (swatch) Object.assign(context, { fillStyle: swatch }).fillRect(MARGIN_PX + x, y - 7, 12, 12);
-    Object.assign(context, { fillStyle: colour }).fillText(text, MARGIN_PX + x + (swatch ? SWATCH_PX : 0), y);
+    if (swatch)
+      Object.assign(context, { fillStyle: swatch }).fillRect(MARGIN_PX + x, y - 7, 12, 12);
+    Object.assign(context, { fillStyle: colour }).fillText(
+      text,
+      MARGIN_PX + x + (swatch ? SWATCH_PX : 0),
+      y,
+    );
   }
 }

@@ -3,6 +3,8 @@ import { centreOf, clamp, distance } from "./geometry.js";
 
 const CLICK_SLOP_PX = 4;
 const FLIGHT_MS = 220;
+const LEGIBLE_SHARE = 1 / 9; // of the view, for a part that is flown to
+const CLOSEST_FLIGHT_SCALE = 8; // beyond it, a coarse scan shows only pixels
 const ZOOM_PER_WHEEL_PX = 0.002;
 const WHEEL_LINE_PX = 33;
 
@@ -24,10 +26,14 @@ export class Stage {
   #frame = 0;
   #flight = 0;
   #spaceHeld = false;
-  /** @type {{gesture: Gesture, start: Point, grabbed: Point, dragged: boolean} | null} */
+  /** @type {{ gesture: Gesture; start: Point; grabbed: Point; dragged: boolean } | null} */
   #press = null;
 
-  /** @param {HTMLCanvasElement} canvas @param {Box} extent what there is to see @param {AbortSignal} signal */
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {Box} extent what there is to see
+   * @param {AbortSignal} signal
+   */
   constructor(canvas, extent, signal) {
     this.canvas = canvas;
     this.extent = extent;
@@ -48,7 +54,8 @@ export class Stage {
     canvas.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     /** @param {Event} event */
     const noteSpace = (event) => {
-      if (!(event instanceof KeyboardEvent) || event.key === " ") this.#spaceHeld = event.type === "keydown";
+      if (!(event instanceof KeyboardEvent) || event.key === " ")
+        this.#spaceHeld = event.type === "keydown";
     };
     for (const type of ["keydown", "keyup", "blur"]) addEventListener(type, noteSpace, { signal });
   }
@@ -57,13 +64,23 @@ export class Stage {
     this.#frame ||= requestAnimationFrame(() => this.#paint());
   }
 
-  /** Keeps a whole-board view whole. */
   resized() {
-    const wasFitted = this.camera.scale === this.#fittedScale();
-    this.#measure();
-    if (wasFitted) this.fit();
-    else this.moveTo(this.camera.centre, this.camera.scale);
+    this.#keepingFit(() => this.#measure());
     this.#paint(); // at once, or the cleared canvas would flash
+  }
+
+  /** A quarter turn clockwise. */
+  turn() {
+    this.orient([this.camera.direction([0, -1]), this.camera.direction([1, 0])]);
+  }
+
+  mirror() {
+    this.orient([this.camera.direction([-1, 0]), this.camera.direction([0, 1])]);
+  }
+
+  /** @param {Axes} axes */
+  orient(axes) {
+    this.#keepingFit(() => (this.camera.axes = axes));
   }
 
   /** @param {CanvasRenderingContext2D} context @param {Camera} camera */
@@ -96,18 +113,30 @@ export class Stage {
     cancelAnimationFrame(this.#flight);
     const { centre, scale } = this.camera;
     const shrink = scale / this.#allowed(scale * factor);
-    this.moveTo([fixed[0] + (centre[0] - fixed[0]) * shrink, fixed[1] + (centre[1] - fixed[1]) * shrink], scale / shrink);
+    this.moveTo(
+      [fixed[0] + (centre[0] - fixed[0]) * shrink, fixed[1] + (centre[1] - fixed[1]) * shrink],
+      scale / shrink,
+    );
   }
 
-  /** Glides to a box, and zooms only if it would be too small to judge or too large to see. @param {Box} box */
+  /**
+   * Glides to a box, and zooms only if it would be too small to judge or too large to see.
+   * @param {Box} box
+   */
   flyTo(box) {
     const { centre: from, scale: start } = this.camera;
     const filling = this.camera.scaleToFit(box);
-    const end = Math.max(this.#fittedScale(), clamp(start, Math.min(filling / 9, 8 * this.#fittedScale() + 3), filling * 0.85));
+    const end = Math.max(
+      this.#fittedScale(),
+      clamp(start, Math.min(filling * LEGIBLE_SHARE, CLOSEST_FLIGHT_SCALE), filling * 0.85),
+    );
     const [to, began] = [centreOf(box), performance.now()];
     const step = () => {
       const done = 1 - (1 - Math.min(1, (performance.now() - began) / FLIGHT_MS)) ** 3;
-      this.moveTo([from[0] + (to[0] - from[0]) * done, from[1] + (to[1] - from[1]) * done], start * (end / start) ** done);
+      this.moveTo(
+        [from[0] + (to[0] - from[0]) * done, from[1] + (to[1] - from[1]) * done],
+        start * (end / start) ** done,
+      );
       if (done < 1) this.#flight = requestAnimationFrame(step);
     };
     cancelAnimationFrame(this.#flight);
@@ -117,6 +146,17 @@ export class Stage {
   cancelGesture() {
     this.#press?.gesture.cancel?.();
     this.#press = null;
+  }
+
+  /**
+   * A view of the whole board stays one.
+   * @param {() => void} change
+   */
+  #keepingFit(change) {
+    const wasFitted = this.camera.scale === this.#fittedScale();
+    change();
+    if (wasFitted) this.fit();
+    else this.moveTo(this.camera.centre, this.camera.scale);
   }
 
   #fittedScale() {
@@ -130,7 +170,11 @@ export class Stage {
 
   #measure() {
     const { canvas, camera } = this;
-    Object.assign(camera, { width: canvas.clientWidth || 1, height: canvas.clientHeight || 1, ratio: devicePixelRatio });
+    Object.assign(camera, {
+      width: canvas.clientWidth || 1,
+      height: canvas.clientHeight || 1,
+      ratio: devicePixelRatio,
+    });
     canvas.width = Math.round(camera.width * camera.ratio);
     canvas.height = Math.round(camera.height * camera.ratio);
   }
@@ -139,7 +183,9 @@ export class Stage {
     cancelAnimationFrame(this.#frame);
     this.#frame = 0;
     const { canvas, camera } = this;
-    const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d", { alpha: false }));
+    const context = /** @type {CanvasRenderingContext2D} */ (
+      canvas.getContext("2d", { alpha: false })
+    );
     context.setTransform(camera.ratio, 0, 0, camera.ratio, 0, 0);
     this.draw(context, camera);
     canvas.dataset.view = [...camera.centre, camera.scale].join();
@@ -185,7 +231,10 @@ export class Stage {
     if (press.gesture.move) return press.gesture.move(at, event);
     const { centre, scale } = this.camera;
     this.canvas.style.cursor = "grabbing";
-    this.moveTo([centre[0] + press.grabbed[0] - at[0], centre[1] + press.grabbed[1] - at[1]], scale);
+    this.moveTo(
+      [centre[0] + press.grabbed[0] - at[0], centre[1] + press.grabbed[1] - at[1]],
+      scale,
+    );
   }
 
   /** @param {PointerEvent} event */
@@ -201,6 +250,9 @@ export class Stage {
     event.preventDefault();
     // A pinch on a touchpad comes as small steps with Ctrl held.
     const pixels = event.deltaY * (event.deltaMode ? WHEEL_LINE_PX : 1) * (event.ctrlKey ? 4 : 1);
-    this.zoom(Math.exp(-clamp(pixels, -300, 300) * ZOOM_PER_WHEEL_PX), this.camera.toScan(this.#onScreen(event)));
+    this.zoom(
+      Math.exp(-clamp(pixels, -300, 300) * ZOOM_PER_WHEEL_PX),
+      this.camera.toScan(this.#onScreen(event)),
+    );
   }
 }

@@ -3,21 +3,33 @@
 import { readTile } from "./api.js";
 import { complain } from "./messages.js";
 
-const KEPT_TILES = 160;
+const KEPT_TILES = 120;
 const CURVE_STEPS = 4096;
 const SHARP_FROM_SCALE = 6; // from here, each pixel of the scan shows as a square
 const RETRY_MS = 3000;
 const ARRAYS = { uint8: Uint8Array, uint16: Uint16Array, float32: Float32Array };
 
 /**
- * @typedef {{level: number, column: number, row: number}} Place
- * @typedef {{place: Place, width: number, height: number, box: Box, ready: Promise<void>, request: AbortController,
- *   values?: Uint8Array | Uint16Array | Float32Array, picture?: OffscreenCanvas, tone?: Tone}} Tile
+ * @typedef {{ level: number; column: number; row: number }} Place
+ *
+ * @typedef {{
+ *   place: Place;
+ *   width: number;
+ *   height: number;
+ *   box: Box;
+ *   ready: Promise<void>;
+ *   request: AbortController;
+ *   values?: Uint8Array | Uint16Array | Float32Array;
+ *   picture?: OffscreenCanvas;
+ *   tone?: Tone;
+ * }} Tile
  */
 
 export class Tiles {
   /** The one used longest ago comes first. @type {Map<string, Tile>} */
   #tiles = new Map();
+  /** @type {Tile[]} */
+  #awaited = [];
 
   /** @param {Sheet} sheet @param {() => void} onArrival */
   constructor(sheet, onArrival) {
@@ -25,35 +37,55 @@ export class Tiles {
     this.onArrival = onArrival;
   }
 
-  /** Returns whether all was there. @param {CanvasRenderingContext2D} context @param {Camera} camera @param {Tone} tone */
+  /**
+   * Returns whether all was there.
+   * @param {CanvasRenderingContext2D} context
+   * @param {Camera} camera
+   * @param {Tone} tone
+   */
   draw(context, camera, tone) {
     const overview = this.#tile({ level: this.sheet.pixels.levels - 1, column: 0, row: 0 });
     const wanted = this.#inView(camera);
     const missing = wanted.filter((tile) => !tile.values);
     const standIns = new Set(missing.map((tile) => this.#coarser(tile.place) ?? overview));
     context.imageSmoothingEnabled = camera.scale < SHARP_FROM_SCALE;
-    for (const tile of [...[...standIns].sort((a, b) => b.place.level - a.place.level), ...wanted]) {
+    for (const tile of [
+      ...[...standIns].sort((a, b) => b.place.level - a.place.level),
+      ...wanted,
+    ]) {
       if (!tile.values) continue;
       const [x0, y0, x1, y1] = camera.boxOnScreen(tile.box);
-      context.drawImage(pictureOf(tile, tile.values, tone), x0, y0, x1 - x0, y1 - y0);
+      const [width, height] = camera.isOnItsSide ? [y1 - y0, x1 - x0] : [x1 - x0, y1 - y0];
+      const [right, down] = camera.axes;
+      context.save();
+      context.transform(right[0], down[0], right[1], down[1], (x0 + x1) / 2, (y0 + y1) / 2);
+      context.drawImage(pictureOf(tile, tile.values, tone), -width / 2, -height / 2, width, height);
+      context.restore();
     }
-    this.#forgetAllBut(new Set([overview, ...wanted]));
+    this.#forgetAllBut(new Set([overview, ...wanted, ...this.#awaited]));
     return !missing.length;
   }
 
   /** @param {Camera} camera */
   async load(camera) {
-    await Promise.all(this.#inView(camera).map((tile) => tile.ready));
+    this.#awaited = this.#inView(camera);
+    await Promise.all(this.#awaited.map((tile) => tile.ready));
   }
 
-  /** The file's own value, if that part of the scan is loaded at full size. @param {Point} point */
+  /**
+   * The file's own value, if that part of the scan is loaded at full size.
+   * @param {Point} point
+   */
   valueAt([x, y]) {
     const size = this.sheet.pixels.tile_px;
     const tile = this.#tiles.get([0, Math.floor(x / size), Math.floor(y / size)].join());
     return tile?.values?.[Math.floor(y % size) * tile.width + Math.floor(x % size)];
   }
 
-  /** A sorted sample of the values in view. @param {Camera} camera */
+  /**
+   * A sorted sample of the values in view.
+   * @param {Camera} camera
+   */
   sample(camera) {
     const { width, height } = this.sheet.pixels;
     const [x0, y0, x1, y1] = camera.view;
@@ -63,7 +95,9 @@ export class Tiles {
       const span = 2 ** place.level;
       for (let y = Math.max(y0, box[1]); values && y < Math.min(y1, box[3], height); y += step) {
         for (let x = Math.max(x0, box[0]); x < Math.min(x1, box[2], width); x += step) {
-          sample.push(values[Math.floor((y - box[1]) / span) * stride + Math.floor((x - box[0]) / span)]);
+          sample.push(
+            values[Math.floor((y - box[1]) / span) * stride + Math.floor((x - box[0]) / span)],
+          );
         }
       }
     }
@@ -73,12 +107,19 @@ export class Tiles {
   /** @param {Camera} camera */
   #inView(camera) {
     const { width, height, levels, tile_px } = this.sheet.pixels;
-    const level = Math.min(levels - 1, Math.max(0, Math.floor(0.25 - Math.log2(camera.scale * camera.ratio))));
+    const level = Math.min(
+      levels - 1,
+      Math.max(0, Math.floor(0.25 - Math.log2(camera.scale * camera.ratio))),
+    );
     const span = tile_px * 2 ** level;
     const [x0, y0, x1, y1] = camera.view;
     const tiles = [];
     for (let row = Math.floor(Math.max(0, y0) / span); row * span < Math.min(y1, height); row++) {
-      for (let column = Math.floor(Math.max(0, x0) / span); column * span < Math.min(x1, width); column++) {
+      for (
+        let column = Math.floor(Math.max(0, x0) / span);
+        column * span < Math.min(x1, width);
+        column++
+      ) {
         tiles.push(this.#tile({ level, column, row }));
       }
     }
@@ -122,11 +163,21 @@ export class Tiles {
       },
     );
     /** @type {Tile} */
-    const tile = { place, width, height, box: [x, y, x + width * span, y + height * span], ready, request };
+    const tile = {
+      place,
+      width,
+      height,
+      box: [x, y, x + width * span, y + height * span],
+      ready,
+      request,
+    };
     return tile;
   }
 
-  /** Requests that the view has left behind would hold up those that it needs. @param {Set<Tile>} wanted */
+  /**
+   * Requests that the view has left behind would hold up those that it needs.
+   * @param {Set<Tile>} wanted
+   */
   #forgetAllBut(wanted) {
     for (const [id, tile] of this.#tiles) {
       if (!wanted.has(tile) && (!tile.values || this.#tiles.size > KEPT_TILES)) {
@@ -140,7 +191,10 @@ export class Tiles {
 /** @type {WeakMap<Tone, Uint32Array>} */
 const curves = new WeakMap();
 
-/** Opaque greys for steps across the window. @param {Tone} tone */
+/**
+ * Opaque greys for steps across the window.
+ * @param {Tone} tone
+ */
 function curveOf(tone) {
   const curve =
     curves.get(tone) ??
@@ -157,7 +211,11 @@ function pictureOf(tile, values, tone) {
   tile.picture ??= new OffscreenCanvas(tile.width, tile.height);
   if (tile.tone !== tone) {
     const image = new ImageData(tile.width, tile.height);
-    const [greys, curve, last] = [new Uint32Array(image.data.buffer), curveOf(tone), CURVE_STEPS - 1];
+    const [greys, curve, last] = [
+      new Uint32Array(image.data.buffer),
+      curveOf(tone),
+      CURVE_STEPS - 1,
+    ];
     const [low, gain] = [tone.low, last / (tone.high - tone.low)];
     for (let i = 0; i < greys.length; i++) {
       const step = (values[i] - low) * gain;

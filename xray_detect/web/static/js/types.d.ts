@@ -1,6 +1,8 @@
 // Positions are in pixels of the scan, along pixel edges, unless a name says otherwise.
 type Point = [number, number];
 type Box = [number, number, number, number];
+/** The directions in the scan that point right and down on the screen. Each is along an axis. */
+type Axes = [Point, Point];
 type Side = "top" | "bottom" | "both";
 
 // What a review is made of: the same as in items.py.
@@ -16,23 +18,52 @@ interface Part {
   ignored: boolean;
   attributes: Record<string, unknown>;
 }
-interface Note { kind: "note"; id: string; start_px: Point; end_px: Point; text: string }
-interface Ruler { kind: "ruler"; id: string; start_px: Point; end_px: Point }
-interface Calibration { kind: "calibration"; id: "calibration"; pixel_size_mm: number }
-interface Reviewed { kind: "reviewed"; id: "reviewed"; digest: string }
+interface Note {
+  kind: "note";
+  id: string;
+  start_px: Point;
+  end_px: Point;
+  text: string;
+}
+interface Ruler {
+  kind: "ruler";
+  id: string;
+  start_px: Point;
+  end_px: Point;
+}
+interface Calibration {
+  kind: "calibration";
+  id: "calibration";
+  pixel_size_mm: number;
+}
+interface Reviewed {
+  kind: "reviewed";
+  id: "reviewed";
+  digest: string;
+}
 type Mark = Note | Ruler;
 type Shape = Part | Mark;
 type Item = Shape | Calibration | Reviewed;
 
-interface ScanKey { name: string; page: number }
+interface ScanKey {
+  name: string;
+  page: number;
+}
 interface ScanEntry extends ScanKey {
   status: "labelled" | "no_parts" | "unsuitable" | "refused" | "unlabelled";
   reason: string | null;
   part_count: number;
   doubt: number | null;
 }
-interface Card extends ScanEntry { edited: boolean; reviewed_parts: number | null }
-interface ListQuery { text: string; order: string; only: string }
+interface Card extends ScanEntry {
+  edited: boolean;
+  reviewed_parts: number | null;
+}
+interface ListQuery {
+  text: string;
+  order: string;
+  only: string;
+}
 
 interface Pixels {
   width: number;
@@ -60,12 +91,39 @@ interface Sheet extends ScanEntry {
   warnings: string[];
 }
 
-interface DesignCard { id: string; title: string }
-interface Pad { ref: string; name: string; net: string; side: Side; outline: Point[]; box: Box }
-interface Drawing { pads: Pad[]; outline: Point[][] }
-interface PointPair { design_mm: Point; image_px: Point }
+interface DesignCard {
+  id: string;
+  title: string;
+}
+interface Pad {
+  ref: string;
+  name: string;
+  net: string;
+  side: Side;
+  outline: Point[];
+  box: Box;
+}
+interface Footprint {
+  box: Box;
+  class_name: string;
+  attributes: Record<string, string>;
+}
+interface Drawing {
+  footprints: Footprint[];
+  pads: Pad[];
+  outline: Point[][];
+}
+interface PointPair {
+  design_mm: Point;
+  image_px: Point;
+}
 
-interface Tone { low: number; high: number; gamma: number; inverted: boolean }
+interface Tone {
+  low: number;
+  high: number;
+  gamma: number;
+  inverted: boolean;
+}
 
 type Camera = import("./camera.js").Camera;
 type Scene = import("./scene.js").Scene;
@@ -90,7 +148,21 @@ interface Tool {
   leave?(): void;
 }
 
-interface Shortcut { keys: string[]; does: string; run(event: KeyboardEvent): unknown; shown?: string }
+interface Shortcut {
+  keys: string[];
+  does: string;
+  run(event: KeyboardEvent): unknown;
+  shown?: string;
+}
 
-/** A line of the parts list: a part, a mark, a pin or a net. */
-interface Row { title: string; detail: string; tail: string; colour: string; box: Box; id?: string; pads?: Pad[] }
+/** A line of the parts list: a part, a mark, an empty footprint, a pin or a net. */
+interface Row {
+  title: string;
+  detail: string;
+  tail: string;
+  colour: string;
+  box: Box;
+  id?: string;
+  pads?: Pad[];
+  footprint?: Footprint;
+}

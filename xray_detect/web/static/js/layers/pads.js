@@ -11,7 +11,12 @@ const NAMED_FROM_PX = 18;
 
 /** @param {Scene} scene @returns {Layer} */
 export const padsLayer = (scene) => (context, camera) => {
-  if (filters.pads && scene.drawing) drawPads(context, camera, scene.drawing.pads.filter((pad) => isSideShown(pad.side)));
+  if (filters.pads && scene.drawing)
+    drawPads(
+      context,
+      camera,
+      scene.drawing.pads.filter((pad) => isSideShown(pad.side)),
+    );
   context.globalAlpha = 1;
   for (const pad of scene.litPads.filter((pad) => overlap(pad.box, camera.view))) {
     trace(context, camera, pad.outline);
@@ -24,7 +29,10 @@ export const padsLayer = (scene) => (context, camera) => {
 export function drawPads(context, camera, pads, filled = false) {
   const { view } = camera;
   Object.assign(context, { lineWidth: 1, font: FONT, textAlign: "center", textBaseline: "middle" });
-  for (const [side, group] of Map.groupBy(pads.filter((pad) => overlap(pad.box, view)), (pad) => pad.side)) {
+  for (const [side, group] of Map.groupBy(
+    pads.filter((pad) => overlap(pad.box, view)),
+    (pad) => pad.side,
+  )) {
     context.strokeStyle = context.fillStyle = SIDE_COLOURS[side];
     for (const pad of group) {
       const [x0, y0, x1, y1] = camera.boxOnScreen(pad.box);
@@ -38,16 +46,30 @@ export function drawPads(context, camera, pads, filled = false) {
       if (filled) context.fill();
       context.globalAlpha = 1;
       context.stroke();
-      if (size >= NAMED_FROM_PX) namePad(context, pad, camera.toScreen(centreOf(pad.box)), x1 - x0, y1 - y0);
+      if (size >= NAMED_FROM_PX)
+        namePad(context, pad, camera.toScreen(centreOf(pad.box)), x1 - x0, y1 - y0);
     }
   }
 }
 
-/** @param {CanvasRenderingContext2D} context @param {Pad} pad @param {Point} centre @param {number} width @param {number} height */
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Pad} pad
+ * @param {Point} centre
+ * @param {number} width
+ * @param {number} height
+ */
 function namePad(context, pad, [x, y], width, height) {
-  const lines = [pad.name, height > 30 ? pad.net : ""].filter((text) => text && textWidth(context, text) < width);
+  const lines = [pad.name, height > 30 ? pad.net : ""].filter(
+    (text) => text && textWidth(context, text) < width,
+  );
   context.save();
-  Object.assign(context, { strokeStyle: "#000", fillStyle: "#fff", lineWidth: 3, lineJoin: "round" });
+  Object.assign(context, {
+    strokeStyle: "#000",
+    fillStyle: "#fff",
+    lineWidth: 3,
+    lineJoin: "round",
+  });
   lines.forEach((text, i) => {
     context.strokeText(text, x, y + 13 * i - 6 * (lines.length - 1));
     context.fillText(text, x, y + 13 * i - 6 * (lines.length - 1));

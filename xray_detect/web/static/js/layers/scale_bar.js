@@ -11,7 +11,7 @@ export const scaleBarLayer = (scene) => (context, camera) => {
   const text = `${Number(length.toPrecision(1))} ${size ? "mm" : "px"}${size?.source === "estimate" ? " (estimated)" : ""}`;
   const [bar, bottom] = [length / perScreenPx, camera.height - 12];
   context.font = FONT;
-  context.fillStyle = "#000000c8";
+  context.fillStyle = "#000";
   context.fillRect(12, bottom - 32, Math.max(bar, textWidth(context, text)) + 16, 32);
   context.fillStyle = "#fff";
   context.fillRect(20, bottom - 10, bar, 3);

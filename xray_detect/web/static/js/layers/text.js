@@ -6,7 +6,11 @@ export const LARGE_FONT = "13px system-ui, sans-serif";
 /** @type {Map<string, number>} */
 const widths = new Map();
 
-/** In the context's font. @param {CanvasRenderingContext2D} context @param {string} text */
+/**
+ * In the context's font.
+ * @param {CanvasRenderingContext2D} context
+ * @param {string} text
+ */
 export function textWidth(context, text) {
   const key = context.font + text;
   const width = widths.get(key) ?? Math.ceil(context.measureText(text).width);
@@ -14,7 +18,13 @@ export function textWidth(context, text) {
   return width;
 }
 
-/** White text on a dark ground, edged with a colour. @param {CanvasRenderingContext2D} context @param {string} text @param {Box} box @param {string} colour */
+/**
+ * White text on a dark ground, edged with a colour.
+ * @param {CanvasRenderingContext2D} context
+ * @param {string} text
+ * @param {Box} box
+ * @param {string} colour
+ */
 export function plate(context, text, [x0, y0, x1, y1], colour) {
   context.fillStyle = "#000000c8";
   context.fillRect(x0, y0, x1 - x0, y1 - y0);

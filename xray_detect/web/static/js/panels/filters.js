@@ -7,8 +7,10 @@ export function mountFilters(desk) {
   const switches = /** @type {const} */ (["boxes", "labels", "pads"]);
   const sides = [...byId("sides").querySelectorAll("button")];
   const score = byId("min-score", HTMLInputElement);
-  for (const name of switches) byId(`show-${name}`).onchange = () => desk.filter({ [name]: !filters[name] });
-  for (const side of sides) side.onclick = () => desk.filter({ side: /** @type {Side} */ (side.value) });
+  for (const name of switches)
+    byId(`show-${name}`).onchange = () => desk.filter({ [name]: !filters[name] });
+  for (const side of sides)
+    side.onclick = () => desk.filter({ side: /** @type {Side} */ (side.value) });
   score.oninput = () => desk.filter({ minScore: score.valueAsNumber });
   const hasScores = scene.sheet.items.some((item) => item.kind === "part" && item.score !== null);
   let classesShown = "";
@@ -23,12 +25,19 @@ export function mountFilters(desk) {
     byId("min-score-text").textContent = scene.minScore.toFixed(2);
     const counts = classCounts(scene.parts);
     const state = JSON.stringify([counts, [...filters.hiddenClasses], scene.review.colours.size]);
-    if (state !== classesShown) byId("classes").replaceChildren(...counts.map(([name, count]) => classLine(desk, name, count)));
+    if (state !== classesShown)
+      byId("classes").replaceChildren(
+        ...counts.map(([name, count]) => classLine(desk, name, count)),
+      );
     classesShown = state;
   });
 }
 
-/** The commonest first. @param {Part[]} parts @returns {[string, number][]} */
+/**
+ * The commonest first.
+ * @param {Part[]} parts
+ * @returns {[string, number][]}
+ */
 export function classCounts(parts) {
   return [...Map.groupBy(parts, (part) => part.class_name)]
     .sort(([a, first], [b, second]) => second.length - first.length || a.localeCompare(b))
@@ -38,13 +47,28 @@ export function classCounts(parts) {
 /** @param {Desk} desk @param {string} name @param {number} count */
 function classLine(desk, name, count) {
   const hidden = filters.hiddenClasses;
-  const others = classCounts(desk.scene.parts).flatMap(([other]) => (other === name ? [] : [other]));
+  const others = classCounts(desk.scene.parts).flatMap(([other]) =>
+    other === name ? [] : [other],
+  );
   const isAlone = !hidden.has(name) && others.every((other) => hidden.has(other));
   /** @param {string[]} names */
   const hide = (names) => desk.filter({ hiddenClasses: new Set(names) });
-  const onchange = () => hide(hidden.has(name) ? [...hidden].filter((other) => other !== name) : [...hidden, name]);
-  const box = element("input", { type: "checkbox", checked: !hidden.has(name), ariaLabel: name, onchange });
+  const onchange = () =>
+    hide(hidden.has(name) ? [...hidden].filter((other) => other !== name) : [...hidden, name]);
+  const box = element("input", {
+    type: "checkbox",
+    checked: !hidden.has(name),
+    ariaLabel: name,
+    onchange,
+  });
   const alone = button(isAlone ? "all" : "only", () => hide(isAlone ? [] : others));
-  const cells = [box, swatch(desk.scene.colourOf(name)), span("clipped", name), span("spacer"), alone, span("dim", String(count))];
+  const cells = [
+    box,
+    swatch(desk.scene.colourOf(name)),
+    span("clipped", name),
+    span("spacer"),
+    alone,
+    span("dim", String(count)),
+  ];
   return element("label", { className: "row" }, ...cells);
 }

@@ -15,6 +15,8 @@ export class PartsList {
   #sources = [];
   /** @type {Set<string> | null} */
   #selection = null;
+  /** @type {Row | null} */
+  #picked = null;
 
   /** @param {Scene} scene @param {Stage} stage */
   constructor(scene, stage) {
@@ -29,10 +31,15 @@ export class PartsList {
     };
     this.#find.oninput = () => scene.select([]);
     this.#find.onkeydown = (event) => {
-      const steps = new Map([["Enter", event.shiftKey ? -1 : 1], ["ArrowDown", 1], ["ArrowUp", -1]]);
+      const steps = new Map([
+        ["Enter", event.shiftKey ? -1 : 1],
+        ["ArrowDown", 1],
+        ["ArrowUp", -1],
+      ]);
       const step = steps.get(event.key);
       if (step) this.step(step);
-      if (event.key === "Escape" || (event.key === "Enter" && this.rows.length === 1)) stage.canvas.focus();
+      if (event.key === "Escape" || (event.key === "Enter" && this.rows.length === 1))
+        stage.canvas.focus();
       if (step || event.key === "Escape") event.preventDefault();
     };
     this.#scroller.onscroll = () => this.#draw();
@@ -55,6 +62,7 @@ export class PartsList {
   /** @param {Row | undefined} row */
   go(row) {
     if (!row) return;
+    this.#picked = row;
     this.scene.select(row.id ? [row.id] : [], row.pads);
     this.stage.flyTo(row.box);
   }
@@ -66,8 +74,9 @@ export class PartsList {
 
   /** @param {Row} row */
   #isSelected(row) {
-    const { selection, litPads } = this.scene;
-    return row.id ? selection.has(row.id) : row.pads?.length === litPads.length && row.pads[0] === litPads[0];
+    return row.id
+      ? this.scene.selection.has(row.id)
+      : row === this.#picked && row.pads === this.scene.litPads;
   }
 
   /** @param {string | null} id */
@@ -85,13 +94,17 @@ export class PartsList {
       this.rows = rowsFor(scene, text, order);
       scene.found = text ? new Set(this.rows.flatMap((row) => row.id ?? [])) : null;
       const checked = scene.shownParts.filter((part) => part.state !== "proposed").length;
-      const parts = counted(scene.shownParts.length, "part") + (checked ? `, ${checked} checked` : "");
+      const empty = this.rows.filter((row) => row.footprint).length;
+      const parts =
+        counted(scene.shownParts.length, "part") +
+        (checked ? `, ${checked} checked` : empty ? `, ${empty} empty` : "");
       byId("tally").textContent = text ? `${this.rows.length} found` : parts;
     }
     this.#draw();
     if (scene.selection !== this.#selection && this.current >= 0) {
       const [top, { scrollTop, clientHeight }] = [this.current * ROW_PX, this.#scroller];
-      if (top < scrollTop || top + ROW_PX > scrollTop + clientHeight) this.#scroller.scrollTop = top - clientHeight / 2;
+      if (top < scrollTop || top + ROW_PX > scrollTop + clientHeight)
+        this.#scroller.scrollTop = top - clientHeight / 2;
     }
     this.#selection = scene.selection;
   }
@@ -100,11 +113,18 @@ export class PartsList {
     const sheet = /** @type {HTMLElement} */ (this.#scroller.firstElementChild);
     sheet.style.height = `${this.rows.length * ROW_PX}px`;
     const first = Math.floor(this.#scroller.scrollTop / ROW_PX);
-    const inSight = this.rows.slice(first, first + Math.ceil(this.#scroller.clientHeight / ROW_PX) + 1);
+    const inSight = this.rows.slice(
+      first,
+      first + Math.ceil(this.#scroller.clientHeight / ROW_PX) + 1,
+    );
     sheet.replaceChildren(...inSight.map((row, i) => this.#line(row, first + i)));
     if (this.rows.length) return;
-    const noDesign = this.scene.sheet.mm_to_px ? "" : " References, values, pins and nets come from a design: see Label.";
-    const noParts = this.scene.parts.length ? "The filters hide all parts." : "No parts. Press B to draw one.";
+    const noDesign = this.scene.sheet.mm_to_px
+      ? ""
+      : " References, values, pins and nets come from a design: see Label.";
+    const noParts = this.scene.parts.length
+      ? "The filters hide all parts."
+      : "No parts. Press B to draw one.";
     sheet.append(div("blank dim", this.#find.value ? `Nothing matches.${noDesign}` : noParts));
   }
 
@@ -112,7 +132,12 @@ export class PartsList {
   #line(row, index) {
     const line = element(
       "div",
-      { className: "row", role: "option", ariaSelected: String(this.#isSelected(row)), title: `${row.title} ${row.detail}` },
+      {
+        className: "row",
+        role: "option",
+        ariaSelected: String(this.#isSelected(row)),
+        title: `${row.title} ${row.detail}`,
+      },
       swatch(row.colour),
       span("title clipped", row.title),
       span("detail clipped dim", row.detail),
@@ -124,7 +149,8 @@ export class PartsList {
     line.onmousedown = (event) => {
       event.preventDefault();
       this.stage.canvas.focus();
-      if (row.id && (event.shiftKey || event.ctrlKey || event.metaKey)) this.scene.select(toggled(this.scene.selection, row.id));
+      if (row.id && (event.shiftKey || event.ctrlKey || event.metaKey))
+        this.scene.select(toggled(this.scene.selection, row.id));
       else this.go(row);
     };
     return line;

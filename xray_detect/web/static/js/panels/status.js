@@ -16,16 +16,32 @@ const SOURCES = new Map([
 /** @param {Desk} desk */
 export function mountStatus(desk) {
   const { scene, stage } = desk;
-  stage.onMove.add(() => (byId("zoom").textContent = `${Number((stage.camera.scale * 100).toPrecision(3))}%`));
+  stage.onMove.add(() => {
+    byId("zoom").textContent = `${Number((stage.camera.scale * 100).toPrecision(3))}%`;
+    byId("mirror").ariaPressed = String(stage.camera.isMirrored);
+  });
   stage.onPointer.add(() => (byId("readout").textContent = readout(scene, stage.pointer)));
   let warningsShown = -1;
   scene.watch(() => {
     const { pixelSize, review, isReviewed } = scene;
-    const scale = pixelSize && `${Number((pixelSize.mm * 1000).toPrecision(4))} µm/px ${SOURCES.get(pixelSize.source) ?? ""}`;
+    const digits = pixelSize?.source === "estimate" ? 2 : 4;
+    const scale =
+      pixelSize &&
+      `${Number((pixelSize.mm * 1000).toPrecision(digits))} µm/px ${SOURCES.get(pixelSize.source) ?? ""}`;
     byId("pixel-size").textContent = scale ?? "No scale";
-    const saving = { stored: review.revision ? "Saved" : "", storing: "Saving…", failing: "Not saved" }[review.status];
-    Object.assign(byId("saving"), { textContent: saving, className: review.status === "failing" ? "bad" : "dim" });
-    Object.assign(byId("reviewed"), { textContent: isReviewed ? "✓ Reviewed" : "Mark reviewed", ariaPressed: String(isReviewed) });
+    const saving = {
+      stored: review.revision ? "Saved" : "",
+      storing: "Saving…",
+      failing: "Not saved",
+    }[review.status];
+    Object.assign(byId("saving"), {
+      textContent: saving,
+      className: review.status === "failing" ? "bad" : "dim",
+    });
+    Object.assign(byId("reviewed"), {
+      textContent: isReviewed ? "✓ Reviewed" : "Mark reviewed",
+      ariaPressed: String(isReviewed),
+    });
     if (warningsShown !== scene.warnings.length) showNotice(desk);
     warningsShown = scene.warnings.length;
   });
@@ -35,7 +51,9 @@ export function mountStatus(desk) {
 function readout(scene, at) {
   if (!at || !contains(scene.extent, at)) return "";
   const value = scene.tiles.valueAt(at);
-  const pad = filters.pads ? scene.drawing?.pads.find((each) => each.ref && contains(each.box, at)) : undefined;
+  const pad = filters.pads
+    ? scene.drawing?.pads.find((each) => each.ref && contains(each.box, at))
+    : undefined;
   const pin = pad ? `${pad.ref}.${pad.name} ${pad.net} · ` : "";
   return `${pin}${at.map(Math.floor).join(", ")}${value === undefined ? "" : `: ${Number(value.toPrecision(7))}`}`;
 }
@@ -54,5 +72,9 @@ function showNotice(desk) {
   const notice = byId("notice");
   notice.hidden = !text;
   const dismiss = button("✕", () => (notice.hidden = true), { ariaLabel: "Dismiss" });
-  notice.replaceChildren(element("p", {}, text), button("Label it…", () => openLabelDialog(desk)), dismiss);
+  notice.replaceChildren(
+    element("p", {}, text),
+    button("Label it…", () => openLabelDialog(desk)),
+    dismiss,
+  );
 }

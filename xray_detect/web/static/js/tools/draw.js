@@ -5,8 +5,10 @@ import { boundsOf, distance } from "../geometry.js";
 
 /**
  * @template {Shape} T
- * @param {Scene} scene @param {string} hint
- * @param {(start: Point, end: Point, straight: boolean) => T} shapeOf @param {(shape: T) => void} finish
+ * @param {Scene} scene
+ * @param {string} hint
+ * @param {(start: Point, end: Point, straight: boolean) => T} shapeOf
+ * @param {(shape: T) => void} finish
  * @returns {Tool}
  */
 function twoPointTool(scene, hint, shapeOf, finish) {
@@ -62,15 +64,25 @@ export function boxTool(desk) {
 
 /** @param {Desk} desk */
 export function rulerTool(desk) {
-  return twoPointTool(desk.scene, "Drag, or click both ends. Shift keeps it straight.", ruler, (line) => add(desk.scene, [line]));
+  return twoPointTool(
+    desk.scene,
+    "Drag, or click both ends. Shift keeps it straight.",
+    ruler,
+    (line) => add(desk.scene, [line]),
+  );
 }
 
 /** @param {Desk} desk */
 export function calibrationTool(desk) {
-  return twoPointTool(desk.scene, "Click both ends of something whose length you know.", ruler, (line) => {
-    desk.use("select");
-    calibrate(desk.scene, line);
-  });
+  return twoPointTool(
+    desk.scene,
+    "Click both ends of something whose length you know.",
+    ruler,
+    (line) => {
+      desk.use("select");
+      calibrate(desk.scene, line);
+    },
+  );
 }
 
 /** @param {Desk} desk @returns {Tool} */
@@ -81,10 +93,21 @@ export function noteTool(desk) {
     hover: () => "crosshair",
     press(start) {
       /** @param {Point} end @returns {Note} */
-      const note = (end) => ({ kind: "note", id: crypto.randomUUID(), start_px: start, end_px: end, text: "" });
+      const note = (end) => ({
+        kind: "note",
+        id: crypto.randomUUID(),
+        start_px: start,
+        end_px: end,
+        text: "",
+      });
       /** @param {Point} end */
       const drop = (end) => writeNote(scene, note(end)).then(() => desk.use("select"));
-      return { move: (end) => scene.preview([note(end)]), drop, click: () => drop(start), cancel: () => scene.preview([]) };
+      return {
+        move: (end) => scene.preview([note(end)]),
+        drop,
+        click: () => drop(start),
+        cancel: () => scene.preview([]),
+      };
     },
   };
 }

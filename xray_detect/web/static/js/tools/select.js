@@ -1,14 +1,22 @@
 // Picking, moving and resizing. Only what is selected can be dragged, so panning edits nothing.
 
 import { corrected, moved, tidied } from "../edits.js";
-import { areaOf, boundsOf, boxOf, contains, cornersOf, distance, distanceToSegment } from "../geometry.js";
+import {
+  areaOf,
+  boundsOf,
+  boxOf,
+  contains,
+  cornersOf,
+  distance,
+  distanceToSegment,
+} from "../geometry.js";
 import { textBoxes } from "../layers/marks.js";
 import { filters } from "../scene.js";
 
 const GRIP_PX = 7;
 const EDGE_GRIPS_FROM_PX = 36;
 
-/** @typedef {{at: Point, cursor: string, dragged(to: Point): Shape}} Grip */
+/** @typedef {{ at: Point; cursor: string; dragged(to: Point): Shape }} Grip */
 
 /** @param {Scene} scene @param {Stage} stage @returns {Tool & {layer: Layer}} */
 export function selectTool(scene, stage) {
@@ -16,11 +24,18 @@ export function selectTool(scene, stage) {
   /** @type {Box | null} */
   let marquee = null;
 
-  /** The smallest first. @param {Point} at @returns {Shape[]} */
+  /**
+   * The smallest first.
+   * @param {Point} at
+   * @returns {Shape[]}
+   */
   function shapesAt(at) {
     const marks = scene.marks.filter((mark) => {
       const text = textBoxes.get(mark);
-      return (text && contains(text, at)) || distanceToSegment(at, mark.start_px, mark.end_px) * camera.scale < GRIP_PX;
+      return (
+        (text && contains(text, at)) ||
+        distanceToSegment(at, mark.start_px, mark.end_px) * camera.scale < GRIP_PX
+      );
     });
     const parts = [...new Set([...(filters.boxes ? scene.shownParts : []), ...scene.selectedParts])]
       .filter((part) => contains(part.box_xyxy_px, at, 2 / camera.scale))
@@ -32,18 +47,29 @@ export function selectTool(scene, stage) {
   function grips() {
     if (scene.selection.size !== 1) return [];
     const shape = scene.draft.get(scene.selected[0].id) ?? scene.selected[0];
-    if (shape.kind === "part") return boxGrips(scene, shape, camera.scale);
+    if (shape.kind === "part") return boxGrips(scene, shape, camera);
     const ends = /** @type {const} */ (["end_px", "start_px"]);
     if (!distance(shape.start_px, shape.end_px)) return [];
-    return ends.map((end) => ({ at: shape[end], cursor: "crosshair", dragged: (to) => ({ ...shape, [end]: to }) }));
+    return ends.map((end) => ({
+      at: shape[end],
+      cursor: "crosshair",
+      dragged: (to) => ({ ...shape, [end]: to }),
+    }));
   }
 
   /** @param {Point} at */
   const gripAt = (at) => grips().find((grip) => distance(grip.at, at) * camera.scale < GRIP_PX);
 
-  /** A package that fills the view leaves nowhere else to pan by. @param {Shape[]} under */
+  /**
+   * A package that fills the view leaves nowhere else to pan by.
+   * @param {Shape[]} under
+   */
   const isHeld = (under) =>
-    under.some((shape) => scene.selection.has(shape.id) && !cornersOf(camera.view).every((corner) => contains(boxOf(shape), corner)));
+    under.some(
+      (shape) =>
+        scene.selection.has(shape.id) &&
+        !cornersOf(camera.view).every((corner) => contains(boxOf(shape), corner)),
+    );
 
   /** @param {(to: Point) => Shape[]} shapesFor @returns {Gesture} */
   const dragging = (shapesFor) => ({
@@ -65,7 +91,9 @@ export function selectTool(scene, stage) {
     return {
       move: (to) => show(boundsOf([from, to])),
       drop(to) {
-        const inside = scene.shownParts.filter((part) => cornersOf(part.box_xyxy_px).every((c) => contains(boundsOf([from, to]), c)));
+        const inside = scene.shownParts.filter((part) =>
+          cornersOf(part.box_xyxy_px).every((c) => contains(boundsOf([from, to]), c)),
+        );
         show(null);
         scene.select([...scene.selection, ...inside.map((part) => part.id)]);
       },
@@ -80,9 +108,12 @@ export function selectTool(scene, stage) {
       const [under, grip, held] = [shapesAt(at), gripAt(at), scene.selected];
       if (event.shiftKey) return extending(at, under[0]);
       if (grip) return dragging((to) => [grip.dragged(to)]);
-      const next = under[(under.findIndex((shape) => scene.selection.has(shape.id)) + 1) % under.length];
+      const next =
+        under[(under.findIndex((shape) => scene.selection.has(shape.id)) + 1) % under.length];
       const click = () => scene.select(next ? [next.id] : []);
-      return isHeld(under) ? { ...dragging((to) => moved(scene, held, [to[0] - at[0], to[1] - at[1]])), click } : { click };
+      return isHeld(under)
+        ? { ...dragging((to) => moved(scene, held, [to[0] - at[0], to[1] - at[1]])), click }
+        : { click };
     },
     hover(at) {
       const under = shapesAt(at);
@@ -111,17 +142,33 @@ export function toggled(ids, id) {
   return ids.has(id) ? [...ids].filter((other) => other !== id) : [...ids, id];
 }
 
-/** Corners and, with room for them, edges. @param {Scene} scene @param {Part} part @param {number} scale @returns {Grip[]} */
-function boxGrips(scene, part, scale) {
-  const box = part.box_xyxy_px;
+/** @param {Camera} camera @param {number} dx @param {number} dy */
+function resizeCursor(camera, dx, dy) {
+  const [column, row] = camera.axes.map(([x, y]) => 1 + x * dx + y * dy);
+  return `${["n", "", "s"][row]}${["w", "", "e"][column]}-resize`;
+}
+
+/**
+ * Corners and, with room for them, edges.
+ * @param {Scene} scene
+ * @param {Part} part
+ * @param {Camera} camera
+ * @returns {Grip[]}
+ */
+function boxGrips(scene, part, camera) {
+  const [box, { scale }] = [part.box_xyxy_px, camera];
   const [width, height] = [(box[2] - box[0]) * scale, (box[3] - box[1]) * scale];
   if (Math.max(width, height) < 2 * GRIP_PX) return [];
-  const [columns, rows] = [width, height].map((side) => (side < EDGE_GRIPS_FROM_PX ? [0, 2] : [0, 1, 2]));
+  const [columns, rows] = [width, height].map((side) =>
+    side < EDGE_GRIPS_FROM_PX ? [0, 2] : [0, 1, 2],
+  );
   return columns
-    .flatMap((column) => rows.filter((row) => row !== 1 || column !== 1).map((row) => [column, row]))
+    .flatMap((column) =>
+      rows.filter((row) => row !== 1 || column !== 1).map((row) => [column, row]),
+    )
     .map(([column, row]) => ({
       at: [box[0] + ((box[2] - box[0]) * column) / 2, box[1] + ((box[3] - box[1]) * row) / 2],
-      cursor: `${["n", "", "s"][row]}${["w", "", "e"][column]}-resize`,
+      cursor: resizeCursor(camera, column - 1, row - 1),
       dragged([x, y]) {
         /** @type {Box} */
         const changed = [...box];
