@@ -57,7 +57,7 @@ def read(
         tabled = line_up([part for part in placements if part.ref not in listed], lands, placements)
         by_reference(draft, x3_parts + tabled, lands)
         if placed := listed | {part.ref for part in placements}:
-            _drop_never_soldered(draft, placed, set(paste))
+            _mark_never_soldered(draft, placed, set(paste))
     elif x3_parts or placements:
         by_geometry(draft, x3_parts or line_up(placements, lands, placements), lands)
     else:
@@ -68,16 +68,11 @@ def read(
     return draft
 
 
-def _drop_never_soldered(draft: Draft, placed: set[str], pasted_sides: set[Side]) -> None:
-    """Lands that get neither a part nor paste are a jumper or a contact, whatever their letter."""
-    parts = []
+def _mark_never_soldered(draft: Draft, placed: set[str], pasted_sides: set[Side]) -> None:
+    """Lands that get neither a part nor paste are a jumper, or a footprint left empty."""
     for part in draft.footprints:
         dry = part.side in pasted_sides and not any(pad.pasted or pad.hole for pad in part.pads)
-        if dry and part.ref not in placed:
-            draft.loose_pads += part.pads
-        else:
-            parts.append(part)
-    draft.footprints = parts
+        part.fitted &= part.ref in placed or not dry
 
 
 def _for(layers: Layers, purpose: str) -> Layers:

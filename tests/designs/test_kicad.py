@@ -64,7 +64,7 @@ def test_classes_and_boxes_match_the_ulx3s_labels(design, mean_iou, shared):
     ious = box_ious(boxes, np.array([label["box"] for label in labels["parts"]])).diagonal()
     assert ious.min() > 0.7
     assert ious.mean() > mean_iou
-    assert not {"RP1", "D9"} & set(parts)  # solder jumpers
+    assert not {"RP1", "D9"} & {ref for ref, part in parts.items() if part.fitted}  # solder jumpers
 
 
 def test_the_centre_is_that_of_pads_and_body_not_the_origin(with_items):
