@@ -45,6 +45,7 @@ class Projection:
     view_xyxy_mm: BoxXYXY
     slant: Point
     parts: list[Component]
+    loose: bool  # whether they lie on no board
 
     @cached_property
     def reference(self) -> np.ndarray:
@@ -107,7 +108,8 @@ def project(
 ) -> Projection:
     beam = Beam(dice.uniform(45, 130), dice.log_uniform(0.4, 5), dice.random())
     canvas = Canvas(view_xyxy_mm, px_per_mm, slant)
-    if board.thickness_mm:  # without any, the parts lie loose
+    loose = not board.thickness_mm
+    if not loose:
         draw_bare_board(canvas, board, beam.materials, dice)
     parts = assemble(canvas, board, beam.materials, dice)
     add_hardware(canvas, board, beam.materials, dice)
@@ -115,7 +117,7 @@ def project(
     for _ in range(_LEVEL_COUNT - 1):
         levels.append(cv2.resize(levels[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
     mm_to_px = {side: canvas.mm_to_px(surface_height_mm(board, side)) for side in SIDES}
-    return Projection(levels, px_per_mm, mm_to_px, view_xyxy_mm, slant, parts)
+    return Projection(levels, px_per_mm, mm_to_px, view_xyxy_mm, slant, parts, loose)
 
 
 def view_matrix(

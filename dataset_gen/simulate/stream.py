@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
+import cv2
 import numpy as np
 
 from dataset_gen.geometry import Point
@@ -23,6 +24,7 @@ from dataset_gen.simulate.scene import (
 _CLOSE_UP_CLASSES = ("bga", "qfp", "qfn", "sop")
 _LOOSE_PARTS_SHARE = 0.025
 _ON_A_RARE_PART_SHARE = 0.4
+_ENLARGED_SHARE, _ENLARGED_FROM_PX_PER_MM = 0.2, 12
 _VARIETY = {"connector": 5, "switch": 2.5, "sop": 1.5, "resistor": 0.01, "capacitor": 0.01}
 
 
@@ -97,6 +99,21 @@ def close_up(projection: Projection, size_px: tuple[int, int], dice: Dice) -> Si
     return _picture(projection, (x, y), size_px, px_per_mm, dice, round_field=dice.chance(0.4))
 
 
+def _enlarged(
+    projection: Projection, view: np.ndarray, size_px: tuple[int, int], zoom: float, dice: Dice
+) -> Simulated:
+    """Taken with fewer pixels and resized, so that its grain and halos are coarse."""
+    width, height = (round(side / zoom) for side in size_px)
+    growth = np.diag([size_px[0] / width, size_px[1] / height, 1])
+    small = projection.radiograph(np.linalg.inv(growth) @ view, (width, height), dice)
+    return Simulated(
+        cv2.resize(small.pixels, size_px, interpolation=cv2.INTER_CUBIC),
+        small.parts.with_boxes(small.parts.boxes_xyxy_px * np.tile(growth.diagonal()[:2], 2)),
+        {side: growth @ matrix for side, matrix in small.mm_to_px.items()},
+        small.px_per_mm * zoom,
+    )
+
+
 def _picture(
     projection: Projection,
     centre_mm: Point,
@@ -107,7 +124,11 @@ def _picture(
 ) -> Simulated:
     turn, mirrored = random_turn_deg(dice), dice.chance(0.5)
     view = view_matrix(centre_mm, size_px, px_per_mm, turn, mirrored, projection.slant)
-    picture = projection.radiograph(view, size_px, dice)
+    if px_per_mm > _ENLARGED_FROM_PX_PER_MM and dice.chance(_ENLARGED_SHARE):
+        zoom = dice.uniform(1.2, min(2.2, px_per_mm / 7.5))
+        picture = _enlarged(projection, view, size_px, zoom, dice)
+    else:
+        picture = projection.radiograph(view, size_px, dice)
     if round_field:
         return replace(picture, parts=through_round_field(picture.pixels, picture.parts, dice))
     return picture

@@ -38,11 +38,12 @@ class SimulatedTiles:
     def tile(self, lane: int, position: int, side_px: int, dice: Dice) -> Tile:
         pool = self._pools.setdefault(lane, BoardPool((self.seed, lane)))
         projection = pool.draw(position // _TILES_PER_BOARD + 3, dice)
-        kind = dice.weighted({"working": 81, "reduced": 12, "close-up": 5, "impostor": 1})
+        kind = dice.weighted({"working": 80, "reduced": 11, "close-up": 8, "impostor": 1})
         if kind == "impostor":
             return resized(random_impostor(dice), side_px / IMPOSTOR_SIDE_PX)[0], Detections.of()
-        if kind == "close-up":
-            size = (int(side_px * dice.uniform(0.5, 1)), int(side_px * dice.uniform(0.45, 1)))
+        if kind == "close-up" or (projection.loose and dice.chance(0.7)):
+            width = int(side_px * dice.log_uniform(0.33, 1))
+            size = (width, int(width * dice.uniform(0.7, 1)))
             picture = close_up(projection, size, dice)
         else:
             width, height = (side_px - dice.randrange(32) * dice.chance(0.15) for _ in "xy")

@@ -179,9 +179,9 @@ def quad_flat(sketch: Sketch, package: Package, kit: Kit) -> None:
     """Four rows of leads taper towards the paddle, which tie bars hold from the corners."""
     dice = kit.dice
     metal, slim = _moulded_with_leads(sketch, package, kit)
-    share, duty = dice.uniform(0.25, 0.6), dice.uniform(0.5, 0.7)
-    reach = min(share + dice.uniform(0.04, 0.16), 0.75)
-    bulge, knee = dice.uniform(0, 0.18), dice.uniform(0.03, 0.25)
+    share, duty = dice.uniform(0.25, 0.6), dice.uniform(0.4, 0.7)
+    reach = min(share + dice.uniform(0.04, 0.16), 0.7)
+    bulge, knee = dice.uniform(0, 0.3), dice.uniform(0.03, 0.25)
     frame, wire = sketch.sheet(), wire_metal(kit)
     chip = share * dice.uniform(0.55, 0.9)
     for quarters in range(4):

@@ -232,7 +232,7 @@ def _four_rows(lib: Library, count: int, pitch: float, inner: float, outer: floa
 
 def qfp(lib: Library) -> Package:
     dice = lib.dice
-    side = dice.weighted({7: 4, 10: 4, 12: 1, 14: 3, 20: 1.2, 24: 0.3, 28: 0.4})
+    side = dice.weighted({7: 4, 10: 4, 12: 1, 14: 3, 20: 2, 24: 0.8, 28: 1.2})
     pitch = dice.weighted({0.4: 1, 0.5: 6, 0.65: 1, 0.8: 2 * (side < 20)})
     count = int((side - 1.3) / pitch) + 1 - (side > 7) * dice.randint(1, 2)
     outer = side / 2 + 1 + lib.toe()

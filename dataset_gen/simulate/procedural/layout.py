@@ -28,7 +28,7 @@ _REF_PREFIXES = {
 # Rare classes are commoner here than on real boards, so that a model meets enough of them.
 _LARGE: dict[Maker, float] = {
     catalogue.sop: 5,
-    catalogue.qfp: 1.8,
+    catalogue.qfp: 2.3,
     catalogue.qfn: 3.5,
     catalogue.bga: 3,
     mechanical.connector: 5.5,
