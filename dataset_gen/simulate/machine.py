@@ -34,7 +34,7 @@ def expose(transmission: np.ndarray, reference: np.ndarray, dice: Dice) -> np.nd
 def _detect(transmission: np.ndarray, scatter: float, dice: Dice) -> np.ndarray:
     """Focal blur, scatter, an uneven field, photon noise, and the panel's lines and seams."""
     rows, columns = transmission.shape
-    signal = cv2.GaussianBlur(transmission, (0, 0), dice.log_uniform(0.3, 1.1))
+    signal = cv2.GaussianBlur(transmission, (0, 0), dice.log_uniform(0.25, 1.0))
     signal = cv2.addWeighted(signal, 1 - scatter, _wide_blur(signal, 24), scatter, 0)
     unevenness = dice.arrays.normal(1, dice.log_uniform(0.005, 0.08), (3, 3)).astype(np.float32)
     signal *= cv2.resize(unevenness, (columns, rows), interpolation=cv2.INTER_LINEAR)
@@ -69,9 +69,11 @@ def _tone(signal: np.ndarray, reference: np.ndarray, dice: Dice) -> np.ndarray:
 
 def _enhance(picture: np.ndarray, dice: Dice) -> np.ndarray:
     """The local-contrast and sharpening filters of inspection software, with their halos."""
-    if dice.chance(0.18):
+    if dice.chance(0.1):
         return _amplify_weak_detail(picture, dice)
-    if dice.chance(0.22):
+    if dice.chance(0.2):
+        return _compress_range(picture, dice)
+    if dice.chance(0.18):
         sigma = dice.log_uniform(3, 20)
         local = _wide_blur(picture, sigma)
         detail = picture - local
@@ -102,6 +104,23 @@ def _amplify_weak_detail(picture: np.ndarray, dice: Dice) -> np.ndarray:
         band *= cv2.pow((np.abs(band) + floor) / 0.12, power - 1) * (gain * falloff**level)
         picture = cv2.pyrUp(picture, dstsize=band.shape[::-1]) + band
     return picture
+
+
+def _compress_range(picture: np.ndarray, dice: Dice) -> np.ndarray:
+    """HDR tone mapping: a guided filter splits off detail, and what is left is flattened."""
+    picture = cv2.pow(cv2.max(picture, 0.0) + 0.02, dice.uniform(0.4, 1))
+    sigma, edge = dice.log_uniform(1.2, 6), dice.log_uniform(0.02, 0.12)
+    mean = _wide_blur(picture, sigma)
+    variance = cv2.max(_wide_blur(picture * picture, sigma) - mean * mean, 0.0)
+    kept = variance / (variance + edge**2)
+    base = _wide_blur(kept, sigma) * picture + _wide_blur(mean * (1 - kept), sigma)
+    detail = picture - base
+    base -= _wide_blur(base, dice.uniform(10, 30)) * dice.uniform(0, 0.8)
+    base = (base - base.mean()) * dice.uniform(0.35, 0.9) + dice.uniform(0.45, 0.6)
+    picture = base + detail * min(dice.uniform(0.05, 0.14) / (float(detail.std()) + 1e-4), 9)
+    soft, strength = cv2.GaussianBlur(picture, (0, 0), dice.uniform(0.7, 1.5)), dice.uniform(0, 1.5)
+    picture = cv2.addWeighted(picture, 1 + strength, soft, -strength, 0)
+    return 0.52 + (picture - picture.mean()) * (dice.uniform(0.15, 0.28) / (picture.std() + 0.02))
 
 
 def _wide_blur(values: np.ndarray, sigma_px: float) -> np.ndarray:

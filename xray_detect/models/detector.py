@@ -19,8 +19,8 @@ from xray_detect.models.roi_pooling import pool
 PYRAMID_STRIDES = STRIDES[1:]
 # At 12 px/mm these are a chip part, a small IC and a large one.
 ANCHOR_SIDES_PX = (16.0, 56.0, 160.0)
-PROPOSAL_MIN_SCORE = 0.1
-_PROPOSAL_IOU = 0.6
+PROPOSAL_MIN_SCORE = 0.16
+_PROPOSAL_IOU = 0.5
 _POOLED_SIDES = (7, 5, 3, 2)
 _POOLED_CONTEXT = 1.3
 _DETAIL_CHANNELS = 32

@@ -89,7 +89,9 @@ def chip_led(sketch: Sketch, package: Package, kit: Kit) -> None:
     sketch.box(0.3 * m.laminate + 0.5 * m.plastic, 0, 0, length, width)
     plating, band = dice.uniform(0.025, 0.09) * m.copper, length * dice.uniform(0.15, 0.27)
     wall = dice.uniform(0, 0.25) * m.copper  # the plated end face
-    pool = dice.uniform(0, 1.6)  # solder stays under the wide terminals instead of climbing
+    pool = max(
+        0.0, dice.uniform(-0.5, 1.8)
+    )  # solder stays under the wide terminals instead of climbing
     notch = width * dice.uniform(0.3, 0.5) * dice.chance(0.5)
     for end in (-1, 1):
         sketch.box(plating * 1.8, end * (length - band) / 2, 0, band, width)
@@ -107,10 +109,10 @@ def chip_led(sketch: Sketch, package: Package, kit: Kit) -> None:
     tongue.box(
         1, -length * 0.26, post_y, length * dice.uniform(0.05, 0.2), island * dice.uniform(0.5, 1.1)
     )
-    sketch.lay(plating * dice.uniform(0.4, 1), tongue)
+    sketch.lay(plating * dice.uniform(0.3, 1), tongue)
     die = dice.uniform(0.2, 0.33)
-    sketch.box(dice.uniform(0.02, 0.12) * m.copper, x, 0, die, die)
-    sketch.dome(dice.uniform(0.005, 0.06) * m.silver, x, 0, die * 1.9, die * 1.9)
+    sketch.box(dice.log_uniform(0.015, 0.12) * m.copper, x, 0, die, die)
+    sketch.dome(dice.log_uniform(0.004, 0.05) * m.silver, x, 0, die * 1.9, die * 1.9)
     sketch.strokes(0.025 * m.gold, [[(x, 0), (-length * 0.26, post_y)]], 0.025)
 
 

@@ -37,8 +37,8 @@ _LARGE: dict[Maker, float] = {
 }
 _MEDIUM: dict[Maker, float] = {
     catalogue.sot: 5,
-    catalogue.diode: 4,
-    catalogue.led: 4,
+    catalogue.diode: 5,
+    catalogue.led: 5,
     catalogue.inductor: 3,
     catalogue.crystal: 2.2,
     catalogue.polar_capacitor: 1.8,
