@@ -1,5 +1,6 @@
 """From a radiograph to the pixels that a network sees, in training and labelling alike."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from xray_detect.inference.tiling import resized
 from xray_detect.models.card import Preprocessing
 
 _MAX_ENLARGEMENT = 2.5
+_MAX_ENLARGED_PIXELS = 500e6
 _NOT_WORTH_RESAMPLING = 0.1
 
 
@@ -34,9 +36,9 @@ def prepare(
         return Prepared(pixels, np.ones(4))
     found = survey(pixels, surveyor)
     px_per_mm = 1 / radiograph.pixel_size_mm if radiograph.pixel_size_mm else found.px_per_mm
-    zoom = min(
-        float(np.clip(px_per_mm, *preprocessing.working_px_per_mm)) / px_per_mm, _MAX_ENLARGEMENT
-    )
+    working_px_per_mm = float(np.clip(px_per_mm, *preprocessing.working_px_per_mm))
+    room = max(1.0, math.sqrt(_MAX_ENLARGED_PIXELS / pixels.size))
+    zoom = min(working_px_per_mm / px_per_mm, _MAX_ENLARGEMENT, room)
     pixels, factors = resized(pixels, 1 if abs(zoom - 1) < _NOT_WORTH_RESAMPLING else zoom)
     return Prepared(
         cv2.bitwise_not(pixels) if found.bright_logit > 0 else pixels,

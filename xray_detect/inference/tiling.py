@@ -10,9 +10,10 @@ from itertools import product
 
 import cv2
 import numpy as np
+import shapely
 
 from dataset_gen.detections import Detections
-from dataset_gen.geometry import box_areas, box_overlaps
+from dataset_gen.geometry import box_areas
 from xray_detect.inference.labelling import SCORE_FLOOR
 
 # From an 8-bit image to boxes (n, 4) and a score for each class (n, classes).
@@ -133,15 +134,7 @@ def _one_box_each(boxes: np.ndarray, labels: np.ndarray, scores: np.ndarray) -> 
     return order[~dropped[order]]
 
 
-def _touching_pairs(boxes: np.ndarray, batch: int = 128) -> tuple[np.ndarray, np.ndarray]:
-    """A sweep from left to right, which spares a huge scan comparing all boxes with all."""
-    order = np.argsort(boxes[:, 0], kind="stable")
-    ordered, pairs = boxes[order], [np.empty((2, 0), int)]
-    for start in range(0, len(boxes), batch):
-        some = ordered[start : start + batch]
-        stop = np.searchsorted(ordered[:, 0], some[:, 2].max())
-        pairs.append(
-            np.array(np.nonzero(np.triu(box_overlaps(some, ordered[start:stop]), 1))) + start
-        )
-    first, second = order[np.hstack(pairs)]
-    return first, second
+def _touching_pairs(boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    shapes = shapely.box(*boxes.T)
+    first, second = shapely.STRtree(shapes).query(shapes)
+    return first[first < second], second[first < second]
