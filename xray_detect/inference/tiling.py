@@ -23,6 +23,7 @@ SIDE_MULTIPLE_PX = 32
 TILE_SIDE_PX = 2048
 _PADDING_GREY = 128
 _BLANK_RANGE = 8
+_OVERLAP = 1.1  # of the largest part: what a tile cuts and yet has in its share is too large for it
 _HANDOVER = 0.65  # a reduced copy also reports parts down to this share of the limit before it
 _SAME_CLASS_IOU = 0.4
 _ANY_CLASS_IOU = 0.6
@@ -59,7 +60,7 @@ def find_parts(
     smallest_px = 0.0
     while True:
         last = min(max(level.shape), largest_of_all_px * zoom[0]) <= largest_px
-        for rows in _tile_results(level, network, tile_px, largest_px):
+        for rows in _tile_results(level, network, tile_px, int(largest_px * _OVERLAP)):
             sides = (rows[:, 2:4] - rows[:, :2]).max(axis=1)
             rows = rows[(sides > smallest_px) & (sides <= largest_px)]
             rows[:, :4] /= zoom
