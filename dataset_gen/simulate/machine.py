@@ -46,6 +46,9 @@ def _detect(transmission: np.ndarray, scatter: float, dice: Dice) -> np.ndarray:
         lines = signal if dice.chance(0.5) else signal.T
         lines *= dice.arrays.normal(1, dice.log_uniform(0.002, 0.015), (len(lines), 1))
         lines[dice.randrange(len(lines)) :] *= dice.uniform(0.93, 1.07)
+    for _ in range(dice.choice((0, 0, 0, 0, 1, 4))):  # dust and dead pixels
+        speck = (dice.randrange(columns), dice.randrange(rows))
+        cv2.circle(signal, speck, dice.randint(0, 2), dice.uniform(0, 0.4), -1)
     return cv2.max(signal, 1e-3)
 
 

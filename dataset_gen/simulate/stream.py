@@ -60,7 +60,9 @@ class BoardPool:
             )
             board = replace(board, components=packages, loose_pads=(), holes=(), thickness_mm=0)
         view = (x0 - MARGIN_MM, y0 - MARGIN_MM, x1 + MARGIN_MM, y1 + MARGIN_MM)
-        slant = random_slant(random_tilt_deg(dice), dice)
+        # Bare boards are often tilted to show their vias, which then look most like parts.
+        for_vias = not any(part.fitted for part in board.components) and dice.chance(0.45)
+        slant = random_slant(dice.uniform(15, 50) if for_vias else random_tilt_deg(dice), dice)
         return project(board, view, dice.uniform(24, 36), slant, dice)
 
 

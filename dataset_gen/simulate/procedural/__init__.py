@@ -13,7 +13,7 @@ from dataset_gen.simulate.procedural.layout import Floor, populate
 from dataset_gen.simulate.procedural.mechanical import header
 from dataset_gen.simulate.procedural.routing import GROUND, Router
 
-BARE_BOARD_SHARE = 0.06
+BARE_BOARD_SHARE = 0.11
 _RAIL_MM = 5.0
 
 
