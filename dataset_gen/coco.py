@@ -131,8 +131,24 @@ def _dataset(folder: Path, coco: dict[str, Any]) -> CocoDataset:
             {key: value for key, value in image.items() if key not in _STANDARD_IMAGE_FIELDS},
         )
         for image in coco["images"]
+        # Label Studio lists the images that nobody has labelled yet, without a size.
+        if image["width"] is not None or by_image[image["id"]]
     ]
-    return CocoDataset(folder, {name: number for number, name in names.items()}, images)
+    return CocoDataset(folder, _classes(coco), images)
+
+
+def _classes(coco: dict[str, Any]) -> dict[str, int]:
+    """Less any category that only heads others, as Roboflow's first one does."""
+    used = {entry["category_id"] for entry in coco["annotations"]}
+    listed = coco["categories"]
+    heads = {
+        each.get("supercategory") for each in listed if each.get("supercategory") != each["name"]
+    }
+    return {
+        each["name"]: each["id"]
+        for each in listed
+        if each["id"] in used or each["name"] not in heads
+    }
 
 
 def _parts(entries: list[dict[str, Any]], names: dict[int, str]) -> Detections:
