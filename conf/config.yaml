@@ -5,11 +5,13 @@ defaults:
   - scenario: finetune
   - data: default
   - augmentation: default
-  - optimizer: muon
+  - optimizer: default
   - trainer: default
+  - logger: default
+  - sweep: default
   - experiment: null
 
 out: runs/${task.name}
-source: imagenet  # where the first weights come from: imagenet, shipped, or a model's path
+source: imagenet  # where the first weights come from: imagenet, coco, shipped, or a model's path
 seed: 0
 half: false  # store the weights in fp16

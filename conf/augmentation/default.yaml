@@ -1,4 +1,4 @@
-# Applied to tiles of datasets. Each entry of `pixels` is an albumentations transform.
+# Applied to tiles and crops of datasets. Each entry of `pixels` is an albumentations transform.
 flips: true  # all eight mirrorings and quarter turns
 zoom: 1.35  # up to this factor, either way
 pixels:

@@ -1,3 +1,4 @@
 # Everything transferred and trained.
 name: finetune
-frozen_stages: 0
+before: tuned
+part_lr: 0.001

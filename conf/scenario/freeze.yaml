@@ -1,3 +1,6 @@
-# Everything transferred, and the first stages frozen.
+# Everything transferred, and frozen up to the cut.
 name: freeze
-frozen_stages: 2
+before: frozen
+cut: stage2
+after: tuned
+part_lr: 0.001

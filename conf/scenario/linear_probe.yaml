@@ -1,3 +1,4 @@
 # The backbone frozen: only the heads learn.
 name: linear_probe
-frozen_stages: 4
+before: frozen
+part_lr: 0.003

@@ -1,3 +1,4 @@
 # Random weights: the control.
 name: scratch
-frozen_stages: 0
+before: new
+part_lr: 0.003

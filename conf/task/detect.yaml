@@ -4,3 +4,4 @@ pyramid_channels: 64
 box_head_width: 256
 tile_px: 320
 batch_size: 8
+optimizer: muon

@@ -26,27 +26,6 @@ def weights(model):
     return load_model(model)[0].network.state_dict()
 
 
-@pytest.mark.parametrize(
-    ("scenario", "frozen", "learning"),
-    [
-        ("finetune", (), "trunk.backbone.body.conv_stem.weight"),
-        (
-            "freeze",
-            ("conv_stem", "bn1", "blocks.0", "blocks.1"),
-            "trunk.backbone.body.blocks.2.0.pw_exp.bn.running_mean",
-        ),
-        ("linear_probe", ("",), "trunk.laterals.0.0.weight"),
-    ],
-)
-def test_what_is_frozen_stays_bit_identical(cli, tmp_path, scenario, frozen, learning):
-    result = cli("train", "source=shipped", f"scenario={scenario}", *QUICK, f"out={tmp_path}")
-    assert result.status == 0, result.err
-    before, after = weights(None), weights(tmp_path)
-    prefixes = tuple(f"trunk.backbone.body.{name}" for name in frozen)
-    assert all(torch.equal(before[key], after[key]) for key in before if key.startswith(prefixes))
-    assert not torch.equal(before[learning], after[learning])
-
-
 def test_an_interrupted_run_ends_as_an_unbroken_one(cli, tmp_path, monkeypatch):
     settings = ["train", "source=shipped", "scenario=freeze", *QUICK[1:], "trainer.max_steps=5"]
     settings.append("trainer.checkpoint_every=2")
@@ -64,6 +43,9 @@ def test_an_interrupted_run_ends_as_an_unbroken_one(cli, tmp_path, monkeypatch):
     assert steps == [0, 1, 2, 3, 2, 3, 4]
     whole, broken = weights(tmp_path / "whole"), weights(tmp_path / "broken")
     assert all(torch.equal(whole[key], broken[key]) for key in whole)
+    shipped = weights(None)
+    frozen = [key for key in shipped if ".body.bn1." in key or ".body.blocks.1." in key]
+    assert frozen and all(torch.equal(shipped[key], broken[key]) for key in frozen)
     assert "other settings" in cli(*settings, "seed=5", f"out={tmp_path}/broken").err
 
 
@@ -83,14 +65,15 @@ def test_own_classes_keep_their_ids(cli, simulated_dataset, tmp_path):
 
 
 @pytest.mark.parametrize("head", ["compact", "stock"])
-def test_another_backbone_trains_from_scratch(cli, simulated_dataset, tmp_path, head):
-    settings = ["scenario=scratch", "backbone=resnet10t", f"task.head={head}", "optimizer=adamw"]
-    result = cli("train", *settings, *QUICK, "task.batch_size=1", f"out={tmp_path}")
+def test_another_backbone_trains_from_scratch(cli, tiny, tmp_path, head):
+    settings = ["scenario=scratch", "backbone=test_resnet", f"task.head={head}"]
+    settings += ["trainer.max_steps=1", "task.batch_size=1", "data.val_share=0"]
+    result = cli("train", *tiny("detect"), *settings, f"out={tmp_path}")
     assert result.status == 0, result.err
     model, card = load_model(tmp_path)
-    assert (card.architecture.backbone, card.architecture.head) == ("resnet10t", head)
+    assert (card.architecture.backbone, card.architecture.head) == ("test_resnet", head)
     boxes, scores = model.network(torch.rand(1, 1, 64, 64) * 255)
-    assert scores.shape == (len(boxes), 15)
+    assert scores.shape == (len(boxes), 2)
 
 
 def test_the_surveyor_trains_and_the_detector_stays(cli, tmp_path, monkeypatch):
@@ -111,6 +94,8 @@ def test_the_surveyor_trains_and_the_detector_stays(cli, tmp_path, monkeypatch):
         ("backbone=resnet19", 1, "no such model"),
         ("data.path=nowhere", 1, "nowhere"),
         ("source=nowhere", 1, "no model here"),
+        ("task=classify", 2, "needs data.path"),
+        ("experiment=study", 2, "add -m"),
     ],
 )
 def test_wrong_settings_are_named(cli, tmp_path, setting, status, cause):

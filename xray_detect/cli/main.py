@@ -18,7 +18,8 @@ COMMANDS = {
     "search": "find scans by the parts in them",
     "view": "read and correct labels in a browser",
     "simulate": "make a COCO dataset of simulated radiographs",
-    "train": "train a model; takes Hydra overrides",
+    "train": "train a model, or sweep many; takes Hydra overrides",
+    "report": "rank the runs of a sweep, with plots",
     "evaluate": "score a model on a COCO dataset",
     "export": "write a model as ONNX",
 }

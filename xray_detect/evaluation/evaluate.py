@@ -3,7 +3,6 @@
 import heapq
 import math
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -12,12 +11,13 @@ import numpy as np
 from rich.console import Console
 from rich.progress import track
 
-from dataset_gen.coco import CocoDataset, CocoImage, read_coco
-from dataset_gen.detections import Detections
+from dataset_gen.coco import CocoDataset, CocoImage
+from dataset_gen.datasets import read_dataset
 from dataset_gen.errors import InputError, UsageError
 from dataset_gen.geometry import box_areas
-from xray_detect.evaluation.matching import match
+from xray_detect.evaluation.matching import pairings
 from xray_detect.evaluation.metrics import AveragePrecision, average_precision
+from xray_detect.evaluation.part_views import label_each_part
 from xray_detect.evaluation.samples import read_sample
 from xray_detect.inference.labeller import Labeller
 from xray_detect.inference.labelling import SCORE_FLOOR
@@ -100,7 +100,7 @@ def evaluate(
     """Classes are matched by name. Images that cannot be read are listed, and left out."""
     if min_score is not None and not SCORE_FLOOR <= min_score <= 1:
         raise UsageError(f"the threshold goes from {SCORE_FLOOR} to 1")
-    dataset, labeller = read_coco(dataset_path), Labeller(model)
+    dataset, labeller = read_dataset(dataset_path), Labeller(model)
     known = labeller.card.class_names
     if not set(known) & set(dataset.categories):
         raise InputError(
@@ -112,7 +112,11 @@ def evaluate(
     images, found, failures, console = [], [], [], Console(stderr=True)
     for image in track(chosen, "labelling", console=console, disable=not console.is_terminal):
         try:
-            found.append(labeller.label(read_sample(dataset, image), SCORE_FLOOR).parts)
+            radiograph = read_sample(dataset, image)
+            if labeller.card.task == "detect":
+                found.append(labeller.label(radiograph, SCORE_FLOOR).parts)
+            else:
+                found.append(label_each_part(labeller, image, radiograph.pixels))
             images.append(image)
         except InputError as error:
             failures.append(str(error))
@@ -122,9 +126,9 @@ def evaluate(
         )
         raise InputError(f"{dataset_path}: no image to evaluate on: {cause}")
     outcomes = [
-        outcome
+        Outcome(image, *pairing)
         for image, parts in zip(images, found)
-        for outcome in _outcomes(image, parts[parts.scores >= min_score])
+        for pairing in pairings(image.parts, parts[parts.scores >= min_score])
     ]
     mistakes = [each for each in outcomes if each.true_class != each.found_class]
     worst = {
@@ -145,15 +149,3 @@ def evaluate(
         unknown,
         failures,
     )
-
-
-def _outcomes(image: CocoImage, found: Detections) -> Iterator[Outcome]:
-    """One for each detection that counts, right or not, and one for each part that none has."""
-    truth, matches = image.parts, match(image.parts, found)
-    for index in np.flatnonzero(matches.counted):
-        row = matches.truth_rows[index]
-        true_class = str(truth.class_names[row]) if row >= 0 else None
-        box, name = found.boxes_xyxy_px[index], str(found.class_names[index])
-        yield Outcome(image, box, true_class, name, float(found.scores[index]))
-    for row in np.setdiff1d(np.flatnonzero(~truth.ignored), matches.truth_rows[matches.counted]):
-        yield Outcome(image, truth.boxes_xyxy_px[row], str(truth.class_names[row]), None, math.nan)

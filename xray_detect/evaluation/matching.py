@@ -1,5 +1,7 @@
 """Pairs detections with true parts, to say what a user sees at one threshold."""
 
+import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -33,3 +35,17 @@ def match(truth: Detections, found: Detections) -> Matches:
     on_ignored = box_overlaps(found.boxes_xyxy_px, truth.boxes_xyxy_px[truth.ignored])
     excused = (on_ignored > box_areas(found.boxes_xyxy_px)[:, None] / 2).any(axis=1)
     return Matches(rows, right, right | ~excused)
+
+
+def pairings(
+    truth: Detections, found: Detections
+) -> Iterator[tuple[np.ndarray, str | None, str | None, float]]:
+    """Box, true class, class found and score: of each detection that counts, and of each miss."""
+    matches = match(truth, found)
+    for index in np.flatnonzero(matches.counted):
+        row = matches.truth_rows[index]
+        true_class = str(truth.class_names[row]) if row >= 0 else None
+        box, name = found.boxes_xyxy_px[index], str(found.class_names[index])
+        yield box, true_class, name, float(found.scores[index])
+    for row in np.setdiff1d(np.flatnonzero(~truth.ignored), matches.truth_rows[matches.counted]):
+        yield truth.boxes_xyxy_px[row], str(truth.class_names[row]), None, math.nan

@@ -24,9 +24,11 @@ class Engine(Protocol):
 def open_engine(model: Path | None, card: ModelCard, name: str, threads: int | None) -> Engine:
     if name not in ENGINES:
         raise UsageError(f"no engine is called {name}; choose from {', '.join(ENGINES)}")
-    exportable = card.architecture.head == "compact"
+    exportable = card.exportable
     if name == "openvino" and not exportable:
-        raise UsageError("a model with the stock head runs in torch only")
+        raise UsageError(
+            "this model runs in torch only; OpenVINO takes compact, convolutional detectors"
+        )
     if name == "torch" or not exportable or (name == "auto" and _has_cuda()):
         from xray_detect.inference.torch_engine import TorchEngine
 

@@ -53,8 +53,8 @@ def export_stages(model: Path | None, folder: Path) -> list[Path]:
 
 
 def _detector(model: Model) -> Detector:
-    if not isinstance(model.network, Detector):
-        raise InputError("only a detector with the compact head can be exported")
+    if not isinstance(model.network, Detector) or model.network.backbone.made_for_one_size:
+        raise InputError("only a convolutional detector with the compact head can be exported")
     return model.network
 
 

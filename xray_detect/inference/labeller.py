@@ -11,6 +11,7 @@ from dataset_gen.geometry import box_areas
 from dataset_gen.radiograph import Radiograph
 from xray_detect.inference.engine import Engine, open_engine
 from xray_detect.inference.labelling import Labelling
+from xray_detect.inference.one_part import label_one_part
 from xray_detect.inference.preparation import Prepared, prepare
 from xray_detect.inference.tiling import find_parts
 from xray_detect.models.card import ModelCard, read_card
@@ -37,6 +38,8 @@ class Labeller:
 
 
 def label_with(engine: Engine, card: ModelCard, radiograph: Radiograph) -> Labelling:
+    if card.task != "detect":
+        return label_one_part(engine, card, radiograph)
     surveyed = card.preprocessing.surveyed
     if surveyed and radiograph.colour_share > _PHOTOGRAPH_COLOUR_SHARE:
         return Labelling(Detections.of(), unsuitable_reason="a colour picture, not a radiograph")

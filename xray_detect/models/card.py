@@ -20,6 +20,8 @@ class Architecture:
     head: str = "compact"  # or "stock": torchvision's own proposal network and box head
     pyramid_channels: int = 64
     box_head_width: int = 256
+    kept_blocks: int | None = None  # of a truncated backbone
+    exportable_backbone: bool = True
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Preprocessing:
     working_px_per_mm: tuple[float, float] = (9.0, 20.0)  # other scales are brought into this range
     largest_part_px: int = 288  # larger parts are found in a reduced copy
     reduction: int = 3
+    crop_px: int = 96  # for classify and localize: the side of the square that a picture becomes
+    either_polarity: bool = True  # for those too: whether a bright part is inverted
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class ModelCard:
     categories: dict[str, int]  # class name to COCO id, in the order of the network's outputs
     architecture: Architecture
     preprocessing: Preprocessing = Preprocessing()
-    task: str = "detect"
+    task: str = "detect"  # or "classify" or "localize", which take a picture of one part
     calibration: tuple[float, float] = (1.0, 0.0)  # slope and offset on the logit of a raw score
     min_score: float = 0.5
     provenance: dict[str, Any] = field(default_factory=dict)
@@ -46,6 +50,11 @@ class ModelCard:
     @property
     def class_names(self) -> tuple[str, ...]:
         return tuple(self.categories)
+
+    @property
+    def exportable(self) -> bool:
+        shape = self.architecture
+        return self.task == "detect" and shape.head == "compact" and shape.exportable_backbone
 
     @property
     def fingerprint(self) -> str:

@@ -13,6 +13,7 @@ from dataset_gen.errors import InputError
 from xray_detect.models.backbone import Backbone
 from xray_detect.models.card import CARD_NAME, WEIGHTS_NAME, ModelCard, model_folder, read_card
 from xray_detect.models.detector import Detector
+from xray_detect.models.part_network import PartNetwork
 from xray_detect.models.stock import StockDetector
 from xray_detect.models.surveyor import Surveyor
 
@@ -23,9 +24,11 @@ class Model(nn.Module):
     def __init__(self, card: ModelCard, pretrained: bool = False) -> None:
         super().__init__()
         shape, class_count = card.architecture, len(card.categories)
-        backbone = Backbone(shape.backbone, pretrained)
-        self.network: Detector | StockDetector
-        if shape.head == "stock":
+        backbone = Backbone(shape.backbone, pretrained, shape.kept_blocks)
+        self.network: Detector | StockDetector | PartNetwork
+        if card.task != "detect":
+            self.network = PartNetwork(backbone, class_count, card.task == "localize")
+        elif shape.head == "stock":
             self.network = StockDetector(backbone, class_count)
         else:
             self.network = Detector(
@@ -48,10 +51,15 @@ def save_model(folder: Path, model: Model, card: ModelCard, half: bool = False) 
 
 
 def load_model(path: Path | None = None) -> tuple[Model, ModelCard]:
+    card = read_card(path)
+    model = Model(card)
+    load_weights(model, path)
+    return model.eval(), card
+
+
+def load_weights(model: Model, path: Path | None) -> None:
     card, weights = read_card(path), model_folder(path) / WEIGHTS_NAME
     content = weights.read_bytes()
     if hashlib.sha256(content).hexdigest() != card.weights_sha256:
         raise InputError(f"{weights}: damaged, or not the weights that {CARD_NAME} describes")
-    model = Model(card)
     model.load_state_dict(safetensors.torch.load(content))
-    return model.eval(), card

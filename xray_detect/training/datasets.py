@@ -1,7 +1,7 @@
-"""COCO datasets as training images: split, prepared as labelling would, and cut into tiles."""
+"""COCO datasets as training images: prepared as labelling would, augmented and cut into tiles."""
 
-import hashlib
 import os
+import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,15 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from dataset_gen.coco import CocoDataset, CocoImage
 from dataset_gen.detections import Detections
 from dataset_gen.errors import UsageError
-from dataset_gen.export.splits import split_images
 from dataset_gen.simulate.dice import Dice
 from xray_detect.evaluation.samples import read_sample
 from xray_detect.inference.preparation import prepare
 from xray_detect.inference.tiling import resized
 from xray_detect.models.card import Preprocessing
+from xray_detect.training.splits import Sample
 from xray_detect.training.tiles import Tile
 
 os.environ["NO_ALBUMENTATIONS_UPDATE"] = "1"  # or importing it asks PyPI for the latest version
@@ -39,34 +38,17 @@ class PreparedImage:
         return np.load(self.path, mmap_mode="r")
 
 
-def train_and_val(
-    dataset: CocoDataset, val_share: float
-) -> tuple[list[CocoImage], list[CocoImage]]:
-    """The dataset's own split if it has one, or else always the same split by board."""
-    if any("split" in image.extras for image in dataset.images):
-        return (
-            [image for image in dataset.images if image.extras.get("split", "train") == "train"],
-            [image for image in dataset.images if image.extras.get("split") in ("val", "valid")],
-        )
-    splits = split_images(dataset.images, {"train": 1 - val_share, "val": val_share})
-    return splits["train"], splits["val"]
-
-
-def prepare_images(
-    dataset: CocoDataset,
-    images: Sequence[CocoImage],
+def prepare_image(
+    sample: Sample,
     preprocessing: Preprocessing,
     surveyor: Callable[[np.ndarray], np.ndarray] | None,
     folder: Path,
-) -> list[PreparedImage]:
-    prepared_images = []
-    for image in images:
-        prepared = prepare(read_sample(dataset, image), preprocessing, surveyor)
-        path = folder / f"{hashlib.sha256(prepared.pixels.tobytes()).hexdigest()}.npy"
-        np.save(path, prepared.pixels)
-        boxes = image.parts.boxes_xyxy_px * prepared.box_factors
-        prepared_images.append(PreparedImage(path, image.parts.with_boxes(boxes)))
-    return prepared_images
+) -> PreparedImage:
+    prepared = prepare(read_sample(sample.dataset, sample.image), preprocessing, surveyor)
+    path = folder / f"{uuid.uuid4().hex}.npy"
+    np.save(path, prepared.pixels)
+    parts = sample.image.parts
+    return PreparedImage(path, parts.with_boxes(parts.boxes_xyxy_px * prepared.box_factors))
 
 
 @dataclass(frozen=True)
@@ -74,6 +56,10 @@ class Augmentation:
     flips: bool
     zoom: float
     pixels: Mapping[str, Mapping[str, Any]]
+
+    @property
+    def is_off(self) -> bool:
+        return not self.flips and self.zoom == 1 and not self.pixels
 
     @cached_property
     def transform(self) -> albumentations.Compose:
@@ -94,8 +80,11 @@ class Augmentation:
             pixels, boxes = pixels.T, boxes[:, [1, 0, 3, 2]]
         if self.flips and dice.chance(0.5):
             pixels, boxes = pixels.T, boxes[:, [1, 0, 3, 2]]
-        self.transform.set_random_seed(dice.getrandbits(31))
-        return self.transform(image=np.ascontiguousarray(pixels))["image"], parts.with_boxes(boxes)
+        pixels = np.ascontiguousarray(pixels)
+        if self.pixels:
+            self.transform.set_random_seed(dice.getrandbits(31))
+            pixels = self.transform(image=pixels)["image"]
+        return pixels, parts.with_boxes(boxes)
 
 
 @dataclass(frozen=True)

@@ -1,23 +1,26 @@
 """The detection task: its model, its data and its validation."""
 
-import sys
+import uuid
+from collections import Counter
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 from torch import Tensor
 
-from dataset_gen.coco import CocoDataset, numbered, read_coco
+from dataset_gen.coco import CocoDataset
 from dataset_gen.errors import InputError, UsageError
 from dataset_gen.simulate.dice import Dice
 from dataset_gen.simulate.stream import BoardPool, random_view
 from dataset_gen.taxonomy import CLASS_NAMES
 from dataset_gen.window import to_8_bit
 from xray_detect.evaluation.calibration import calibrate
+from xray_detect.evaluation.matching import pairings
 from xray_detect.evaluation.metrics import average_precision
 from xray_detect.evaluation.samples import read_sample
-from xray_detect.inference.labeller import detect_prepared
+from xray_detect.inference.labeller import calibrated, detect_prepared
 from xray_detect.inference.preparation import Prepared
 from xray_detect.inference.survey import survey
 from xray_detect.inference.torch_engine import TorchEngine
@@ -26,75 +29,73 @@ from xray_detect.models.checkpoint import Model, load_model
 from xray_detect.models.detector import Detector
 from xray_detect.models.detector_loss import Target, detector_losses
 from xray_detect.models.stock import StockDetector
-from xray_detect.training.datasets import (
-    Augmentation,
-    DatasetTiles,
-    PreparedImage,
-    prepare_images,
-    train_and_val,
-)
-from xray_detect.training.task import Task
+from xray_detect.training.cache import Cache
+from xray_detect.training.datasets import DatasetTiles, PreparedImage, prepare_image
+from xray_detect.training.ingredients import Ingredients
+from xray_detect.training.settings import listed
+from xray_detect.training.splits import Sample, subset
+from xray_detect.training.task import Assessment, Task
 from xray_detect.training.tiles import SimulatedTiles, TileBatches, TileSource
-from xray_detect.training.transfer import freeze, source_path, transfer
+from xray_detect.training.transfer import Source, first_model
 
 _SURVEYED_SAMPLE = 9
 _VALIDATION_SEED = (2**31, 0)  # of boards that no training seed makes
 _VALIDATION_SIZE_PX = (512, 416)
 
 
-def detection_task(config: DictConfig, lanes: int, scratch: Path) -> Task:
-    """`scratch` is a folder for prepared images, which must outlast the run."""
-    data = config.data
-    datasets = [_read(path) for path in _listed(data.path)]
-    from_model = config.source != "imagenet" and config.scenario.name != "scratch"
-    source = load_model(source_path(config.source)) if from_model else None
+def detection_task(config: DictConfig, given: Ingredients, lanes: int, cache: Cache) -> Task:
+    data, splits, datasets = config.data, given.splits, given.splits.datasets
+    if datasets and not any(len(sample.image.parts) for sample in splits.all_train):
+        raise InputError(f"{data.path}: no part is labelled in the training images")
+    source = given.source
+    ours = source if source and source.name != "coco" and source.card.task == "detect" else None
     our_classes = all(set(dataset.categories) <= set(CLASS_NAMES) for dataset in datasets)
-    surveying = _surveying_model(data.survey, source, datasets)
-    simulated = _simulated_share(
-        data.simulated, datasets, our_classes, from_model and bool(surveying)
-    )
-
-    card = _new_card(config, datasets, source, simulated > 0, surveying is not None)
-    model = Model(card, pretrained=not from_model and config.scenario.name != "scratch")
+    surveying = _surveying_model(data.survey, ours, datasets)
+    simulated = _simulated_share(data.simulated, datasets, our_classes, bool(ours and surveying))
+    categories = given.categories(CLASS_NAMES if simulated else ())
+    card = _new_card(config, categories, source, surveying is not None)
+    model, card, fates = first_model(card, given.scenario, source)
     model.surveyor = surveying.surveyor if surveying else None
-    if source:
-        transfer(*source, model, card)
-    origin = "new" if config.scenario.name == "scratch" else f"from {config.source}"
-    freeze(model, config.scenario.frozen_stages, origin, origin if source else "new")
 
-    surveyor = TorchEngine(surveying).survey if surveying else None
-    augmentation = Augmentation(**OmegaConf.to_object(config.augmentation))  # type: ignore[arg-type]
-    weights = _listed(data.weights) or [1.0] * len(datasets)
+    def prepared(samples: list[Sample]) -> list[PreparedImage]:
+        surveyor = TorchEngine(surveying).survey if surveying else None
+        how = card.preprocessing, ours and ours.name
+        prepare = partial(
+            prepare_image, preprocessing=how[0], surveyor=surveyor, folder=cache.folder
+        )
+        return [cache.once((sample.hash, *how), partial(prepare, sample)) for sample in samples]
+
+    weights = listed(data.weights) or [1.0] * len(datasets)
     if len(weights) != len(datasets) or min(weights, default=1) <= 0:
         raise UsageError("data.weights needs one positive number for each of data.path")
+    train = [
+        prepared([samples[row] for row in subset(np.zeros(len(samples)), data.fraction)])
+        for samples in splits.train
+    ]
     sources: list[tuple[TileSource, float]] = [(SimulatedTiles(config.seed), simulated)]
-    val: list[PreparedImage] = []
-    for dataset, weight in zip(datasets, weights):
-        train, held_out = (
-            prepare_images(dataset, images, card.preprocessing, surveyor, scratch)
-            for images in train_and_val(dataset, 0 if data.val else data.val_share)
-        )
-        if not train:
-            raise InputError(f"{dataset.folder}: no image is in the split `train`")
+    for images, weight in zip(train, weights):
         share = (1 - simulated) * weight / sum(weights)
-        sources.append((DatasetTiles(train, card.preprocessing, augmentation), share))
-        val += held_out
-    if data.val:
-        dataset = _read(data.val)
-        val = prepare_images(dataset, dataset.images, card.preprocessing, surveyor, scratch)
+        sources.append((DatasetTiles(images, card.preprocessing, given.augmentation), share))
     batches = TileBatches(
         sources, card.class_names, config.task.batch_size, config.task.tile_px, config.seed, lanes
     )
+    val, count = prepared(splits.val), data.simulated_val_images
     if not val and simulated:
-        val = _simulated_validation(data.simulated_val_images, scratch)
-    elif not val:
-        print(
-            "too few boards to hold one out: the last weights are kept, unvalidated",
-            file=sys.stderr,
-        )
-    # Simulated boards cannot tell which step suits a user's images best.
-    selecting = bool(data.val) or not simulated
-    return Task(model, card, "network", detection_losses, batches, _Validation(val), selecting)
+        val = cache.once(("simulated", count), partial(_simulated_validation, count, cache.folder))
+    return Task(
+        model,
+        card,
+        "network",
+        detection_losses,
+        batches,
+        _DetectionJudge(val, fits=True) if val else None,
+        # Simulated boards cannot tell which step suits a user's images best.
+        keeps_best=bool(data.val) or not simulated,
+        tests={name: _DetectionJudge(prepared(s), fits=False) for name, s in splits.tests.items()},
+        fates=fates,
+        example_count=sum(map(len, train)),
+        example=next((np.array(images[0].pixels()) for images in (*train, val) if images), None),
+    )
 
 
 def detection_losses(
@@ -106,42 +107,38 @@ def detection_losses(
 
 
 @dataclass(frozen=True)
-class _Validation:
+class _DetectionJudge:
     images: list[PreparedImage]
+    fits: bool  # whether the calibration and the threshold are fitted to these images
 
-    def __call__(self, model: Model, card: ModelCard) -> tuple[dict[str, float], ModelCard]:
-        if not self.images:
-            return {}, card
+    def __call__(self, model: Model, card: ModelCard) -> Assessment:
         engine, raw = TorchEngine(model), replace(card, calibration=(1.0, 0.0))
         prepared = (Prepared(np.array(image.pixels()), np.ones(4)) for image in self.images)
         found = [detect_prepared(engine, raw, each) for each in prepared]
         truths = [
             image.parts[np.isin(image.parts.class_names, card.class_names)] for image in self.images
         ]
-        if fitted := calibrate(truths, found):
+        if self.fits and (fitted := calibrate(truths, found)):
             card = replace(card, calibration=fitted.slope_and_offset, min_score=fitted.min_score)
         precision = average_precision(truths, found, card.class_names)
-        return {"val_ap": precision.ap, "val_ap50": precision.ap50}, card
-
-
-def _listed(setting: object) -> list:
-    return [] if setting is None else list(setting) if OmegaConf.is_list(setting) else [setting]  # type: ignore[call-overload]
-
-
-def _read(path: str) -> CocoDataset:
-    dataset = read_coco(Path(path))
-    if not dataset.images or not dataset.categories:
-        raise InputError(f"{path}: the dataset has no images or no categories")
-    return dataset
+        confusion = Counter(
+            (true_class, found_class)
+            for image, parts in zip(self.images, found)
+            for _, true_class, found_class, _ in pairings(
+                image.parts,
+                parts[calibrated(parts.scores, card.calibration) >= card.min_score],
+            )
+        )
+        return Assessment({"ap": precision.ap, "ap50": precision.ap50}, card, confusion)
 
 
 def _surveying_model(
-    setting: str | bool, source: tuple[Model, ModelCard] | None, datasets: list[CocoDataset]
+    setting: str | bool, source: Source | None, datasets: list[CocoDataset]
 ) -> Model | None:
     """The model whose surveyor to take over, unless the images are not ones that it knows."""
     if setting is False:
         return None
-    model = source[0] if source else load_model()[0]
+    model = source.model if source else load_model()[0]
     if model.surveyor is None:
         return None
     if setting == "auto":
@@ -167,19 +164,10 @@ def _simulated_share(
 
 
 def _new_card(
-    config: DictConfig,
-    datasets: list[CocoDataset],
-    source: tuple[Model, ModelCard] | None,
-    with_simulated: bool,
-    surveyed: bool,
+    config: DictConfig, categories: dict[str, int], source: Source | None, surveyed: bool
 ) -> ModelCard:
-    named = [name for dataset in datasets for name in dataset.categories]
-    names = list(dict.fromkeys([*(CLASS_NAMES if with_simulated else ()), *named]))
-    # Results keep the ids of the user's dataset, where there is just one set of them.
-    own_ids = datasets and set(names) == set(datasets[0].categories)
-    categories = datasets[0].categories if own_ids else numbered(names)
-    if source:
-        card = source[1]
+    if source and source.card.task == "detect":
+        card = source.card
         preprocessing = replace(card.preprocessing, surveyed=surveyed)
         return replace(card, categories=categories, preprocessing=preprocessing)
     task = config.task
@@ -197,6 +185,6 @@ def _simulated_validation(count: int, scratch: Path) -> list[PreparedImage]:
         picture = random_view(
             boards.draw(number, dice), _VALIDATION_SIZE_PX, dice.uniform(10, 18), dice
         )
-        np.save(path := scratch / f"simulated-{number}.npy", to_8_bit(picture.pixels))
+        np.save(path := scratch / f"{uuid.uuid4().hex}.npy", to_8_bit(picture.pixels))
         images.append(PreparedImage(path, picture.parts))
     return images

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import pytorch_lightning as pl
-from pytorch_lightning.loggers import CSVLogger
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
@@ -18,20 +17,21 @@ RESUME_NAME = "resume.ckpt"
 _REPORT_EVERY = 50  # steps between lines, where progress goes to a file
 
 
-class _Keeper(pl.Callback):
+class _Milestones(pl.Callback):
     """Saves what a killed run needs, and has the model validated, now and then and at the end."""
 
     def __init__(
-        self, path: Path, save_every: int, validate_every: int, validate: Callable[[int], None]
+        self, path: Path, save_every: int, validate_every: int, validate: Callable[[int], bool]
     ) -> None:
         self._path, self._validate = path, validate
         self._save_every, self._validate_every = save_every, validate_every
 
     def on_train_batch_end(self, trainer: pl.Trainer, *_: Any, **__: Any) -> None:
         step, last = trainer.global_step, trainer.global_step == trainer.max_steps
-        if trainer.is_global_zero and (last or step % self._validate_every == 0):
-            self._validate(step)
-        if last or step % self._save_every == 0:
+        if last or step % self._validate_every == 0:
+            stop = trainer.is_global_zero and self._validate(step)
+            trainer.should_stop = trainer.strategy.broadcast(stop)
+        if not (last or trainer.should_stop) and step % self._save_every == 0:
             # Lightning moves its file in from the temp folder, which across disks is a copy.
             unfinished = self._path.with_suffix(PARTIAL_SUFFIX)
             trainer.save_checkpoint(unfinished, weights_only=False)
@@ -67,12 +67,12 @@ class _ProgressReport(pl.Callback):
 def fit(
     learner: pl.LightningModule,
     out: Path,
-    validate: Callable[[int], None],
+    validate: Callable[[int], bool],
     checkpoint_every: int,
     validate_every: int,
     **trainer_options: Any,
 ) -> None:
-    """Continues from the run's last checkpoint, if `out` has one."""
+    """Continues from the run's last checkpoint, if `out` has one. `validate` can end the run."""
     for name in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(name).setLevel(logging.ERROR)
     resume = out / RESUME_NAME
@@ -82,12 +82,10 @@ def fit(
         )  # advice on its own options
         trainer = pl.Trainer(
             callbacks=[
-                _Keeper(resume, checkpoint_every, validate_every, validate),
+                _Milestones(resume, checkpoint_every, validate_every, validate),
                 _ProgressReport(),
             ],
-            logger=CSVLogger(out, name="logs"),
             log_every_n_steps=10,
-            gradient_clip_val=5.0,
             enable_checkpointing=False,
             enable_progress_bar=False,
             enable_model_summary=False,

@@ -1,20 +1,22 @@
 """The Lightning module: optimiser, schedule and averaged weights around any loss."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pytorch_lightning as pl
 import torch
 from pytorch_lightning.utilities.types import OptimizerLRScheduler
-from timm.optim import create_optimizer_v2
+from timm.optim import create_optimizer_v2, param_groups_weight_decay
 from timm.utils import ModelEmaV3
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset
 
-from xray_detect.models.freezing import hold_frozen_statistics
+from dataset_gen.errors import InputError
+from xray_detect.models.scenarios import Fate
 
 Losses = Callable[[Any, Any, Any], dict[str, Tensor]]  # of a network, its inputs and the answers
+_LARGEST_GRADIENT_NORM = 5.0
 _AVERAGED_SHARE = 0.04  # of the run's steps
 
 
@@ -33,7 +35,7 @@ class Schedule:
 
 
 class Learner(pl.LightningModule):
-    """`batches[n]` is the batch of step n."""
+    """`batches[n]` is the batch of step n. `fates` are for the blocks of `network.backbone`."""
 
     def __init__(
         self,
@@ -43,10 +45,12 @@ class Learner(pl.LightningModule):
         schedule: Schedule,
         workers: int,
         seed: int,
+        fates: Sequence[Fate] = (),
     ) -> None:
         super().__init__()
         self.network = network.train()
-        hold_frozen_statistics(network)
+        self._fates = [fate for fate in fates if fate.treatment != "dropped"]
+        self._thawed: list[bool] = []
         decay = 1 - 1 / min(300.0, max(1.0, schedule.steps * _AVERAGED_SHARE))
         self.average = ModelEmaV3(network, decay).requires_grad_(False)
         self._losses, self._batches, self._schedule = losses, batches, schedule
@@ -66,11 +70,28 @@ class Learner(pl.LightningModule):
             prefetch_factor=8 if self._workers else None,
         )
 
+    def on_train_batch_start(self, *_: Any, **__: Any) -> None:
+        """What is frozen depends on the step alone, so resuming cannot get it wrong."""
+        share = self.global_step / self._schedule.steps
+        thawed = [share >= fate.thaw_share for fate in self._fates]
+        if thawed != self._thawed:
+            body = self.network.get_submodule("backbone.body")
+            for fate, learns in zip(self._fates, thawed):
+                for name in fate.block.layers:  # or a frozen BatchNorm would update its statistics
+                    body.get_submodule(name).train(learns)
+                for name in fate.block.parameters:
+                    body.get_parameter(name).requires_grad_(learns)
+            self._thawed = thawed
+
     def training_step(self, batch: tuple[Tensor, Any], _: int) -> Tensor:
         torch.manual_seed(hash((self._seed, self.global_step)))
         inputs, answers = batch
         losses = self._losses(self.network, inputs.float(), answers)
         total = torch.stack(list(losses.values())).sum()
+        if not total.isfinite():
+            raise InputError(
+                f"the loss is {total.item()} at step {self.global_step + 1}; lower optimizer.lr"
+            )
         self.log_dict({"loss": total, **losses}, batch_size=len(inputs))
         return total
 
@@ -78,9 +99,28 @@ class Learner(pl.LightningModule):
         super().optimizer_step(*args, **kwargs)
         self.average.update(self.network)
 
+    def configure_gradient_clipping(self, optimizer: Any, *_: Any, **__: Any) -> None:
+        """Lightning's own refuses a fused optimiser."""
+        parameters = [p for group in optimizer.param_groups for p in group["params"]]
+        nn.utils.clip_grad_norm_(parameters, _LARGEST_GRADIENT_NORM)
+
     def configure_optimizers(self) -> OptimizerLRScheduler:
         plan = self._schedule
-        optimizer = create_optimizer_v2(self.network, plan.optimizer, plan.lr, plan.weight_decay)
+        factors = {
+            self.network.get_parameter(f"backbone.body.{name}"): fate.lr_factor
+            for fate in self._fates
+            for name in fate.block.parameters
+        }
+        groups = [
+            group | {"params": members, "lr": plan.lr * factor}
+            for group in param_groups_weight_decay(self.network, plan.weight_decay)
+            for factor in sorted({1.0, *factors.values()})
+            if (members := [p for p in group["params"] if factors.get(p, 1.0) == factor])
+        ]
+        options: dict[str, Any] = {}
+        if plan.optimizer == "adamw" and self.device.type == "cpu":
+            options["fused"] = True  # otherwise the update costs as much as a small batch
+        optimizer = create_optimizer_v2(groups, plan.optimizer, plan.lr, **options)
         scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: plan.factor(step))
         return {
             "optimizer": optimizer,

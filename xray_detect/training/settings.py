@@ -1,61 +1,129 @@
 """Composes a run's settings with Hydra, and claims the folder that it writes to."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from hydra import compose, initialize_config_dir
 from hydra.errors import HydraException
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
 
 from dataset_gen.atomic import write_atomically
 from dataset_gen.errors import UsageError
 from xray_detect.resources import shipped
 
 CONFIG_NAME = "config.yaml"
-_COUNTS = (
-    "trainer.max_steps",
-    "trainer.validate_every",
-    "trainer.checkpoint_every",
-    "task.batch_size",
-)
-_MACHINE_SETTINGS = ("trainer.threads", "trainer.checkpoint_every")
+PART_TASKS = ("classify", "localize")
+PATH_KEYS = ("out", "source", "data.path", "data.val", "data.test")
+_NO_PART_OF_A_RUN = ("out", "sweep", "trainer.threads", "trainer.checkpoint_every")
+_Rule = tuple[str, Callable[[Any], bool]]
+_COUNT: _Rule = ("a whole number from 1 up", lambda v: type(v) is int and v >= 1)
+_LIMIT: _Rule = ("null or a whole number from 1 up", lambda v: v is None or _COUNT[1](v))
+_RULES: dict[str, _Rule] = {
+    "trainer.max_steps": _COUNT,
+    "trainer.validate_every": _COUNT,
+    "trainer.checkpoint_every": _COUNT,
+    "task.batch_size": _COUNT,
+    "trainer.patience": _LIMIT,
+    "data.per_class": _LIMIT,
+    "data.held_out_per_class": _LIMIT,
+    "sweep.trials": _LIMIT,
+    "seed": ("a whole number from 0 up", lambda v: type(v) is int and v >= 0),
+    "task.crop_px": ("32 or more", lambda v: v is None or (type(v) is int and v >= 32)),
+    "data.fraction": ("above 0 and up to 1", lambda v: isinstance(v, int | float) and 0 < v <= 1),
+    "data.val_share": ("from 0 to below 1", lambda v: isinstance(v, int | float) and 0 <= v < 1),
+    "optimizer.lr": (
+        "auto or a positive number",
+        lambda v: v == "auto" or (isinstance(v, int | float) and v > 0),
+    ),
+}
 
 
-def compose_config(overrides: Sequence[str]) -> DictConfig:
+@contextmanager
+def hydra_session() -> Iterator[None]:
     try:
         with initialize_config_dir(str(shipped("conf")), version_base="1.3"):
-            config = compose("config", [_spelled_for_hydra(override) for override in overrides])
-        OmegaConf.resolve(config)
-    except (HydraException, OmegaConfBaseException) as error:
+            yield
+    except (HydraException, OmegaConfBaseException, YAMLError) as error:
         raise UsageError(str(error).split("\n\nConfig search path")[0]) from error
-    for key in _COUNTS:
-        value = OmegaConf.select(config, key)
-        if not isinstance(value, int) or value < 1:
-            raise UsageError(f"{key} is a whole number from 1 up, not {value}")
+
+
+def compose_config(overrides: Sequence[str], config_dir: Path | None = None) -> DictConfig:
+    """`config_dir` holds more options for the groups, laid out as `conf/` is."""
+    folders = [shipped("conf"), *([config_dir] if config_dir else [])]
+    spelled = [_spelled_for_hydra(override, folders) for override in overrides]
+    if config_dir:
+        if not config_dir.is_dir():
+            raise UsageError(f"--config-dir {config_dir}: no such folder")
+        spelled.append(f"hydra.searchpath=[{_quoted('file://' + config_dir.resolve().as_posix())}]")
+    with hydra_session():
+        config = compose("config", spelled)
+        OmegaConf.resolve(config)
+    with open_dict(config):  # so that a new default does not make other runs look different
+        part_lr = config.scenario.pop("part_lr", "auto")
+    if config.optimizer.lr == "auto" and config.task.name in PART_TASKS:
+        config.optimizer.lr = part_lr
+    for key, (wanted, holds) in _RULES.items():
+        if not holds(value := OmegaConf.select(config, key)):
+            raise UsageError(f"{key} is {wanted}, not {value}")
+    if config.task.name == "detect" and (config.data.per_class or config.data.held_out_per_class):
+        raise UsageError("a detector learns from whole images: limit them with data.fraction")
     return config
 
 
-def _spelled_for_hydra(override: str) -> str:
+def _spelled_for_hydra(override: str, folders: list[Path]) -> str:
     """Lets `backbone=` take any timm name, and paths hold characters that Hydra's grammar has."""
     key, _, value = override.partition("=")
-    if key == "backbone" and not (shipped("conf") / "backbone" / f"{value}.yaml").exists():
+    if key == "backbone" and not any((f / key / f"{value}.yaml").exists() for f in folders):
         return f"backbone.name={value}"
-    if key in ("out", "source", "data.path", "data.val") and value[:1] not in ("[", "'", '"', ""):
-        return override if value == "null" else f"{key}='" + value.replace("'", "\\'") + "'"
+    if key in PATH_KEYS and is_bare(value):
+        return f"{key}={_quoted(value)}"
     return override
 
 
-def claim_folder(config: DictConfig) -> Path:
+def is_bare(value: str) -> bool:
+    return value[:1] not in ("[", "'", '"', "") and value != "null"
+
+
+def _quoted(text: str) -> str:
+    return "'" + text.rstrip("\\").replace("'", "\\'") + "'"
+
+
+def listed(setting: Any) -> list:
+    return [] if setting is None else list(setting) if OmegaConf.is_list(setting) else [setting]
+
+
+def default_backbone() -> str:
+    groups: Any = OmegaConf.load(shipped("conf") / CONFIG_NAME)
+    option = next(each.backbone for each in groups.defaults if "backbone" in each)
+    backbone: Any = OmegaConf.load(shipped("conf") / "backbone" / f"{option}.yaml")
+    return backbone.name
+
+
+def flat_settings(config: Any) -> dict[str, Any]:
+    """The settings that make a run what it is, by dotted name."""
+
+    def leaves(group: Any, prefix: str) -> Iterator[tuple[str, Any]]:
+        for key, value in group.items():
+            if (name := f"{prefix}{key}") not in _NO_PART_OF_A_RUN:
+                yield from leaves(value, f"{name}.") if isinstance(value, dict) else [(name, value)]
+
+    return dict(leaves(OmegaConf.to_object(config), ""))
+
+
+def check_folder(config: DictConfig) -> Path:
     """The run's folder. One that holds a run with other settings is never resumed or replaced."""
     out = Path(config.out)
     if (out / CONFIG_NAME).exists():
-        earlier, now = OmegaConf.load(out / CONFIG_NAME), config.copy()
-        for key in (*_MACHINE_SETTINGS, "out"):
-            OmegaConf.update(now, key, OmegaConf.select(earlier, key))
-        if earlier != now:
+        if flat_settings(OmegaConf.load(out / CONFIG_NAME)) != flat_settings(config):
             raise UsageError(f"{out} holds a run with other settings; choose another with out=DIR")
     elif (out / "model").exists():
         raise UsageError(f"{out} already holds a model; choose another folder with out=DIR")
-    write_atomically(out / CONFIG_NAME, OmegaConf.to_yaml(config))
     return out
+
+
+def claim_folder(config: DictConfig) -> None:
+    write_atomically(check_folder(config) / CONFIG_NAME, OmegaConf.to_yaml(config))

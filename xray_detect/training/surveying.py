@@ -1,7 +1,6 @@
 """The survey task: teaches a model to find scale and polarity, and to refuse other pictures."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import torch
 from omegaconf import DictConfig
@@ -10,24 +9,25 @@ from torch.nn import functional as F
 
 from dataset_gen.errors import UsageError
 from xray_detect.models.card import ModelCard
-from xray_detect.models.checkpoint import Model, load_model
+from xray_detect.models.checkpoint import Model
 from xray_detect.models.survey_scale import BINS_PER_OCTAVE, SCALE_BINS
 from xray_detect.models.surveyor import Surveyor
+from xray_detect.training.cache import Cache
+from xray_detect.training.ingredients import Ingredients
 from xray_detect.training.survey_patches import SurveyBatches
-from xray_detect.training.task import Task
-from xray_detect.training.transfer import source_path
+from xray_detect.training.task import Assessment, Task
 
 _VALIDATION_SEED = 2**31
 _VALIDATION_PATCHES = 512
 _SCALE_SPREAD_BINS = 0.7
 
 
-def survey_task(config: DictConfig, lanes: int, scratch: Path) -> Task:
-    if config.source == "imagenet":
+def survey_task(config: DictConfig, given: Ingredients, lanes: int, cache: Cache) -> Task:
+    if not given.source or given.source.card.task != "detect" or given.source.name == "coco":
         raise UsageError(
             "task=survey adds to a detector: name it with source=shipped or source=PATH"
         )
-    model, card = load_model(source_path(config.source))
+    model, card = given.source.model, given.source.card
     if model.surveyor is None:
         model.surveyor = Surveyor().to(memory_format=torch.channels_last)
         # A detector with the default backbone has already learnt what boards are made of.
@@ -52,7 +52,7 @@ def _losses(surveyor: Surveyor, patches: Tensor, answers: Tensor) -> dict[str, T
 
 
 @torch.no_grad()
-def _validate(model: Model, card: ModelCard) -> tuple[dict[str, float], ModelCard]:
+def _validate(model: Model, card: ModelCard) -> Assessment:
     """On single patches; a survey combines many."""
     assert model.surveyor is not None
     patches, answers = SurveyBatches(_VALIDATION_PATCHES, _VALIDATION_SEED)[20]
@@ -60,8 +60,9 @@ def _validate(model: Model, card: ModelCard) -> tuple[dict[str, float], ModelCar
     boards = answers[:, 2] > 0
     agree = ((outputs[:, SCALE_BINS:] > 0) == (answers[:, 1:] > 0)).float()
     errors = (outputs[:, :SCALE_BINS].argmax(dim=1) - answers[:, 0]).abs() / BINS_PER_OCTAVE
-    return {
-        "val_polarity_accuracy": float(agree[boards, 0].mean()),
-        "val_board_accuracy": float(agree[:, 1].mean()),
-        "val_median_scale_error_octaves": float(errors[boards].median()),
-    }, card
+    metrics = {
+        "polarity_accuracy": float(agree[boards, 0].mean()),
+        "board_accuracy": float(agree[:, 1].mean()),
+        "median_scale_error_octaves": float(errors[boards].median()),
+    }
+    return Assessment(metrics, card)

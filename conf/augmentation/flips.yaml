@@ -1,0 +1,3 @@
+flips: true
+zoom: 1.0
+pixels: {}

@@ -1,0 +1,1 @@
+name: convnext_tiny.fb_in1k

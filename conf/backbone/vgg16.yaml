@@ -1,0 +1,1 @@
+name: vgg16.tv_in1k

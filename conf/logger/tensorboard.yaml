@@ -1,0 +1,1 @@
+tensorboard: {_target_: pytorch_lightning.loggers.TensorBoardLogger, name: tensorboard}

@@ -1,0 +1,2 @@
+defaults: [muon, _self_]
+name: ${task.optimizer}
