@@ -28,7 +28,7 @@ _REF_PREFIXES = {
 # Rare classes are commoner here than on real boards, so that a model meets enough of them.
 _LARGE: dict[Maker, float] = {
     catalogue.sop: 5,
-    catalogue.qfp: 1.8,
+    catalogue.qfp: 2.3,
     catalogue.qfn: 3.5,
     catalogue.bga: 3,
     mechanical.connector: 5.5,
@@ -37,8 +37,8 @@ _LARGE: dict[Maker, float] = {
 }
 _MEDIUM: dict[Maker, float] = {
     catalogue.sot: 5,
-    catalogue.diode: 4,
-    catalogue.led: 4,
+    catalogue.diode: 5,
+    catalogue.led: 5,
     catalogue.inductor: 3,
     catalogue.crystal: 2.2,
     catalogue.polar_capacitor: 1.8,
@@ -85,8 +85,10 @@ class Floor:
 def populate(floor: Floor, lib: Library) -> None:
     dice = lib.dice
     area = floor.width_mm * floor.height_mm * dice.log_uniform(0.35, 1.35)
-    bottom_share = dice.choice((0, 0, 0.2, 0.4, 0.5, 0.5, 0.5))
+    bottom_share = dice.choice((0, 0, 0.2, 0.4, 0.5))
     odd_share = dice.choice((0, 0, 0, 0, 0.03, 0.3))
+    if dice.chance(0.25):  # both sides full, so that most parts lie over others
+        area, bottom_share = floor.width_mm * floor.height_mm * dice.uniform(1.1, 1.6), 0.5
     area *= 1 + bottom_share
 
     def pose() -> tuple[float, Side]:
