@@ -9,7 +9,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 from xray_detect.models.checkpoint import load_model
 from xray_detect.models.part_network import PartNetwork
-from xray_detect.training import parts
+from xray_detect.training import detection, parts
 from xray_detect.training.learner import Learner
 from xray_detect.training.record import Record, read_record
 from xray_detect.training.report import write_report
@@ -39,11 +39,12 @@ def score_by(monkeypatch, score):
         return real_step(self, *arguments)
 
     monkeypatch.setattr(Learner, "training_step", step)
-    monkeypatch.setattr(
-        parts._PartJudge,
-        "__call__",
-        lambda _, __, card: Assessment({"accuracy": score(**now)}, card),
-    )
+    for judge, name in ((parts._PartJudge, "accuracy"), (detection._DetectionJudge, "ap")):
+
+        def judged(_, __, card, name=name):
+            return Assessment({name: score(**now)}, card)
+
+        monkeypatch.setattr(judge, "__call__", judged)
 
 
 def test_a_sweep_outlives_a_failure_reports_it_and_resumes(
@@ -102,10 +103,10 @@ def test_a_search_prunes_and_a_restart_repeats_no_run(tiny, tmp_path, monkeypatc
     assert sweep(command).runs == runs
 
 
-def test_a_run_keeps_its_best_step_and_stops_when_none_follows(cli, tiny, tmp_path, monkeypatch):
+def test_a_detector_keeps_its_best_ap_and_stops_when_none_follows(cli, tiny, tmp_path, monkeypatch):
     score_by(monkeypatch, lambda step, lr: 1 - abs(step - 2) / 10)
     settings = ["trainer.max_steps=9", "trainer.validate_every=1", "trainer.patience=2"]
-    assert cli("train", *tiny(), *PROBE, *settings, f"out={tmp_path}").status == 0
+    assert cli("train", *tiny("detect"), *settings, f"out={tmp_path}").status == 0
     assert list(read_record(tmp_path).scores_by_step) == [1, 2, 3, 4]
     assert load_model(tmp_path)[1].provenance["runs"][-1]["steps"] == 2
 
