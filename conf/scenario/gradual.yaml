@@ -3,4 +3,4 @@ name: gradual
 before: gradual
 thaw_share: 0.4  # of the steps, after which every stage learns
 lr_decay: 0.7  # a stage's rate, as a share of the next one's
-part_lr: 0.003
+part_lr: 0.001

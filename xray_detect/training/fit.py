@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from dataset_gen.atomic import PARTIAL_SUFFIX
+from xray_detect.training.learner import LOG_EVERY
 
 RESUME_NAME = "resume.ckpt"
 _REPORT_EVERY = 50  # steps between lines, where progress goes to a file
@@ -50,9 +51,11 @@ class _ProgressReport(pl.Callback):
         if trainer.is_global_zero and sys.stderr.isatty():
             self._bar.start()
 
-    def on_train_batch_end(self, trainer: pl.Trainer, *_: Any, **__: Any) -> None:
+    def on_train_batch_end(
+        self, trainer: pl.Trainer, module: pl.LightningModule, outputs: Any, *_: Any, **__: Any
+    ) -> None:
         step = trainer.global_step
-        self._losses = [*self._losses[1 - _REPORT_EVERY :], float(trainer.callback_metrics["loss"])]
+        self._losses = [*self._losses[1 - _REPORT_EVERY :], float(outputs["loss"])]
         loss = f"loss {sum(self._losses) / len(self._losses):.3f}"
         self._bar.update(self._task, completed=step, description=loss)
         if trainer.is_global_zero and not sys.stderr.isatty() and step % _REPORT_EVERY == 0:
@@ -85,7 +88,7 @@ def fit(
                 _Milestones(resume, checkpoint_every, validate_every, validate),
                 _ProgressReport(),
             ],
-            log_every_n_steps=10,
+            log_every_n_steps=LOG_EVERY,
             enable_checkpointing=False,
             enable_progress_bar=False,
             enable_model_summary=False,

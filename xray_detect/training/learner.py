@@ -16,6 +16,7 @@ from dataset_gen.errors import InputError
 from xray_detect.models.scenarios import Fate
 
 Losses = Callable[[Any, Any, Any], dict[str, Tensor]]  # of a network, its inputs and the answers
+LOG_EVERY = 10  # steps
 _LARGEST_GRADIENT_NORM = 5.0
 _AVERAGED_SHARE = 0.04  # of the run's steps
 
@@ -84,7 +85,11 @@ class Learner(pl.LightningModule):
             self._thawed = thawed
 
     def training_step(self, batch: tuple[Tensor, Any], _: int) -> Tensor:
-        torch.manual_seed(hash((self._seed, self.global_step)))
+        # Seeding every kind of device, like logging, takes longer than a step on frozen features.
+        seed = (
+            torch.default_generator.manual_seed if self.device.type == "cpu" else torch.manual_seed
+        )
+        seed(hash((self._seed, self.global_step)))
         inputs, answers = batch
         losses = self._losses(self.network, inputs.float(), answers)
         total = torch.stack(list(losses.values())).sum()
@@ -92,7 +97,8 @@ class Learner(pl.LightningModule):
             raise InputError(
                 f"the loss is {total.item()} at step {self.global_step + 1}; lower optimizer.lr"
             )
-        self.log_dict({"loss": total, **losses}, batch_size=len(inputs))
+        if (self.global_step + 1) % LOG_EVERY == 0:
+            self.log_dict({"loss": total, **losses}, batch_size=len(inputs))
         return total
 
     def optimizer_step(self, *args: Any, **kwargs: Any) -> None:
