@@ -10,9 +10,10 @@ from itertools import product
 
 import cv2
 import numpy as np
+import shapely
 
 from dataset_gen.detections import Detections
-from dataset_gen.geometry import box_areas, box_overlaps
+from dataset_gen.geometry import box_areas
 from xray_detect.inference.labelling import SCORE_FLOOR
 
 # From an 8-bit image to boxes (n, 4) and a score for each class (n, classes).
@@ -22,6 +23,7 @@ SIDE_MULTIPLE_PX = 32
 TILE_SIDE_PX = 2048
 _PADDING_GREY = 128
 _BLANK_RANGE = 8
+_OVERLAP = 1.1  # of the largest part: what a tile cuts and yet has in its share is too large for it
 _HANDOVER = 0.65  # a reduced copy also reports parts down to this share of the limit before it
 _SAME_CLASS_IOU = 0.4
 _ANY_CLASS_IOU = 0.6
@@ -58,7 +60,7 @@ def find_parts(
     smallest_px = 0.0
     while True:
         last = min(max(level.shape), largest_of_all_px * zoom[0]) <= largest_px
-        for rows in _tile_results(level, network, tile_px, largest_px):
+        for rows in _tile_results(level, network, tile_px, int(largest_px * _OVERLAP)):
             sides = (rows[:, 2:4] - rows[:, :2]).max(axis=1)
             rows = rows[(sides > smallest_px) & (sides <= largest_px)]
             rows[:, :4] /= zoom
@@ -133,15 +135,7 @@ def _one_box_each(boxes: np.ndarray, labels: np.ndarray, scores: np.ndarray) -> 
     return order[~dropped[order]]
 
 
-def _touching_pairs(boxes: np.ndarray, batch: int = 128) -> tuple[np.ndarray, np.ndarray]:
-    """A sweep from left to right, which spares a huge scan comparing all boxes with all."""
-    order = np.argsort(boxes[:, 0], kind="stable")
-    ordered, pairs = boxes[order], [np.empty((2, 0), int)]
-    for start in range(0, len(boxes), batch):
-        some = ordered[start : start + batch]
-        stop = np.searchsorted(ordered[:, 0], some[:, 2].max())
-        pairs.append(
-            np.array(np.nonzero(np.triu(box_overlaps(some, ordered[start:stop]), 1))) + start
-        )
-    first, second = order[np.hstack(pairs)]
-    return first, second
+def _touching_pairs(boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    shapes = shapely.box(*boxes.T)
+    first, second = shapely.STRtree(shapes).query(shapes)
+    return first[first < second], second[first < second]
