@@ -52,7 +52,7 @@ class _ProgressReport(pl.Callback):
             self._bar.start()
 
     def on_train_batch_end(
-        self, trainer: pl.Trainer, module: pl.LightningModule, outputs: Any, *_: Any, **__: Any
+        self, trainer: pl.Trainer, pl_module: pl.LightningModule, outputs: Any, *_: Any, **__: Any
     ) -> None:
         step = trainer.global_step
         self._losses = [*self._losses[1 - _REPORT_EVERY :], float(outputs["loss"])]
