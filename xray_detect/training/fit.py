@@ -8,30 +8,31 @@ from pathlib import Path
 from typing import Any
 
 import pytorch_lightning as pl
-from pytorch_lightning.loggers import CSVLogger
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from dataset_gen.atomic import PARTIAL_SUFFIX
+from xray_detect.training.learner import LOG_EVERY
 
 RESUME_NAME = "resume.ckpt"
 _REPORT_EVERY = 50  # steps between lines, where progress goes to a file
 
 
-class _Keeper(pl.Callback):
+class _Milestones(pl.Callback):
     """Saves what a killed run needs, and has the model validated, now and then and at the end."""
 
     def __init__(
-        self, path: Path, save_every: int, validate_every: int, validate: Callable[[int], None]
+        self, path: Path, save_every: int, validate_every: int, validate: Callable[[int], bool]
     ) -> None:
         self._path, self._validate = path, validate
         self._save_every, self._validate_every = save_every, validate_every
 
     def on_train_batch_end(self, trainer: pl.Trainer, *_: Any, **__: Any) -> None:
         step, last = trainer.global_step, trainer.global_step == trainer.max_steps
-        if trainer.is_global_zero and (last or step % self._validate_every == 0):
-            self._validate(step)
-        if last or step % self._save_every == 0:
+        if last or step % self._validate_every == 0:
+            stop = trainer.is_global_zero and self._validate(step)
+            trainer.should_stop = trainer.strategy.broadcast(stop)
+        if not (last or trainer.should_stop) and step % self._save_every == 0:
             # Lightning moves its file in from the temp folder, which across disks is a copy.
             unfinished = self._path.with_suffix(PARTIAL_SUFFIX)
             trainer.save_checkpoint(unfinished, weights_only=False)
@@ -50,9 +51,11 @@ class _ProgressReport(pl.Callback):
         if trainer.is_global_zero and sys.stderr.isatty():
             self._bar.start()
 
-    def on_train_batch_end(self, trainer: pl.Trainer, *_: Any, **__: Any) -> None:
+    def on_train_batch_end(
+        self, trainer: pl.Trainer, pl_module: pl.LightningModule, outputs: Any, *_: Any, **__: Any
+    ) -> None:
         step = trainer.global_step
-        self._losses = [*self._losses[1 - _REPORT_EVERY :], float(trainer.callback_metrics["loss"])]
+        self._losses = [*self._losses[1 - _REPORT_EVERY :], float(outputs["loss"])]
         loss = f"loss {sum(self._losses) / len(self._losses):.3f}"
         self._bar.update(self._task, completed=step, description=loss)
         if trainer.is_global_zero and not sys.stderr.isatty() and step % _REPORT_EVERY == 0:
@@ -67,12 +70,12 @@ class _ProgressReport(pl.Callback):
 def fit(
     learner: pl.LightningModule,
     out: Path,
-    validate: Callable[[int], None],
+    validate: Callable[[int], bool],
     checkpoint_every: int,
     validate_every: int,
     **trainer_options: Any,
 ) -> None:
-    """Continues from the run's last checkpoint, if `out` has one."""
+    """Continues from the run's last checkpoint, if `out` has one. `validate` can end the run."""
     for name in ("pytorch_lightning", "lightning_fabric"):
         logging.getLogger(name).setLevel(logging.ERROR)
     resume = out / RESUME_NAME
@@ -82,12 +85,10 @@ def fit(
         )  # advice on its own options
         trainer = pl.Trainer(
             callbacks=[
-                _Keeper(resume, checkpoint_every, validate_every, validate),
+                _Milestones(resume, checkpoint_every, validate_every, validate),
                 _ProgressReport(),
             ],
-            logger=CSVLogger(out, name="logs"),
-            log_every_n_steps=10,
-            gradient_clip_val=5.0,
+            log_every_n_steps=LOG_EVERY,
             enable_checkpointing=False,
             enable_progress_bar=False,
             enable_model_summary=False,
