@@ -73,9 +73,8 @@ def main() -> None:
             f1 = judged(arguments.shared, labeller, {path: result.parts})["all parts"]["f1"]
             scale = f"{1 / result.pixel_size_mm:.1f} px/mm" if result.pixel_size_mm else ""
             polarity = "bright" if result.dense_is_bright else "dark"
-            print(
-                f"  {path.name}: {result.status}, {scale}, {polarity}, {len(result.parts)} parts, F1 {f1:.3f}"
-            )
+            count = f"{len(result.parts)} parts"
+            print(f"  {path.name}: {result.status}, {scale}, {polarity}, {count}, F1 {f1:.3f}")
             if name in SETS[:2]:
                 print(
                     "   ",

@@ -2,8 +2,8 @@
 
     python benchmarks/labelling.py ../shared/radiographs/ulx3s/images/plain.jpg --peers PYTHON
 
-PYTHON is an interpreter that has ultralytics and sahi. They are AGPL, so keep them in an environment
-of their own. Without it, only torchvision's detector is compared.
+PYTHON is an interpreter that has ultralytics and sahi. They are AGPL, so keep them in an
+environment of their own. Without it, only torchvision's detector is compared.
 """
 
 import argparse

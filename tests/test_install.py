@@ -14,7 +14,7 @@ COMMANDS = [
 
 
 def test_the_wheel_works_outside_the_checkout(tmp_path, simulated_dataset):
-    (wheel,) = WheelBuilder(Path(__file__).parents[1]).build(
+    (wheel,) = WheelBuilder(str(Path(__file__).parents[1])).build(
         directory=tmp_path, versions=["standard"]
     )
     site = tmp_path / "site"

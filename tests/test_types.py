@@ -26,7 +26,9 @@ def test_a_quarter_turn_takes_right_to_up():
 @given(boxes_xywh, boxes_xywh)
 def test_iou_agrees_with_pycocotools(first, second):
     a, b = (np.array([[x, y, x + w, y + h]]) for x, y, w, h in (first, second))
-    assert box_ious(a, b) == pytest.approx(coco_mask.iou(*np.array([[first], [second]]), [0]), abs=1e-6)
+    assert box_ious(a, b) == pytest.approx(
+        coco_mask.iou(*np.array([[first], [second]]), [0]), abs=1e-6
+    )
 
 
 @given(sizes, sizes, st.floats(-360, 360))

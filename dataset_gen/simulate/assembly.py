@@ -49,7 +49,9 @@ def assemble(canvas: Canvas, board: Board, materials: Materials, dice: Dice) -> 
         body = transform(rested @ np.linalg.inv(to_board), part.body_mm)
         fitted.append(replace(part, body_mm=as_polygon(body)))
     # An empty land has reflowed paste, the thin coat of a solder finish, or nothing.
-    coat = dice.weighted({dice.uniform(1, 2.2): 5, dice.uniform(0.1, 0.6): 2, 0: 2 if fitted else 10})
+    coat = dice.weighted(
+        {dice.uniform(1, 2.2): 5, dice.uniform(0.1, 0.6): 2, 0: 2 if fitted else 10}
+    )
     reworked_share = dice.choice((0, 0, 0.05, 0.3))
     for pad in bare_pads:
         reworked = dice.chance(reworked_share)

@@ -87,7 +87,8 @@ def test_the_onnx_export_answers_as_torch_does(cli, tmp_path):
 
 def test_warm_labelling_imports_neither_torch_nor_telemetry(labeller):
     code = (
-        "import sys; from xray_detect.inference.labeller import Labeller; Labeller(engine='openvino');"
+        "import sys; from xray_detect.inference.labeller import Labeller;"
+        "Labeller(engine='openvino');"
         "print([name for name in ('torch', 'openvino_telemetry') if sys.modules.get(name)])"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
@@ -115,3 +116,19 @@ def test_label_writes_scored_boxes_and_names_a_bad_file(cli, simulated_dataset, 
     truths, found = (read_coco(path).images for path in (simulated_dataset, tmp_path / "out"))
     assert [image.file_name for image in found] == [image.file_name for image in truths]
     assert np.median([f1(t.parts, f.parts) for t, f in zip(truths, found) if len(t.parts)]) > 0.6
+
+
+def test_a_turned_file_gives_the_same_parts(labeller):
+    pixels = picture(14).pixels
+    first, turned = (labeller.label(Radiograph(p)).parts for p in (pixels, pixels.T.copy()))
+    assert first.class_names.tolist() == turned.class_names.tolist()
+    np.testing.assert_allclose(first.boxes_xyxy_px, turned.boxes_xyxy_px[:, [1, 0, 3, 2]])
+
+
+@pytest.mark.parametrize(("board", "least_f1"), [("ulx3s", 0.84), ("handheld", 0.8)])
+def test_real_boards_are_labelled(cli, shared, tmp_path, board, least_f1):
+    folder = shared / "radiographs" / board
+    assert cli("label", folder / "images", "--out", tmp_path).status == 0
+    judge = [sys.executable, shared / "score.py", tmp_path / "annotations.json"]
+    rows = subprocess.check_output([*judge, *(folder / "labels").iterdir()], text=True)
+    assert float(rows.splitlines()[-1].split("f1")[1].split()[0]) >= least_f1

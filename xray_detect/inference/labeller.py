@@ -12,6 +12,7 @@ from dataset_gen.radiograph import Radiograph
 from xray_detect.inference.engine import Engine, open_engine
 from xray_detect.inference.labelling import Labelling
 from xray_detect.inference.one_part import label_one_part
+from xray_detect.inference.orientation import Orientation
 from xray_detect.inference.preparation import Prepared, prepare
 from xray_detect.inference.tiling import find_parts
 from xray_detect.models.card import ModelCard, read_card
@@ -33,7 +34,15 @@ class Labeller:
 
     def label(self, radiograph: Radiograph, min_score: float | None = None) -> Labelling:
         """The parts that score at least `min_score`, by default the model's best threshold."""
-        labelling = label_with(self._engine, self.card, radiograph)
+        if self.card.task == "detect" and self.card.preprocessing.surveyed:
+            # The image shows a board, which has no right way up.
+            way = Orientation.of(radiograph.pixels)
+            laid = replace(radiograph, pixels=way.apply(radiograph.pixels))
+            labelling = label_with(self._engine, self.card, laid)
+            boxes = way.undo(labelling.parts.boxes_xyxy_px, radiograph.pixels.shape)
+            labelling = replace(labelling, parts=labelling.parts.with_boxes(boxes))
+        else:
+            labelling = label_with(self._engine, self.card, radiograph)
         return labelling.above(self.card.min_score if min_score is None else min_score)
 
 

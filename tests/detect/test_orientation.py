@@ -1,0 +1,21 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from xray_detect.inference.orientation import Orientation
+
+
+@given(st.integers(0, 3), st.booleans(), st.booleans(), st.sampled_from([64, 96, 160]))
+def test_every_copy_is_laid_the_same_way_and_boxes_come_back(quarters, mirrored, inverted, columns):
+    original = np.full((96, columns), 200, np.uint8)
+    original[10:22, 30:50] = 20
+    copy = np.rot90(np.fliplr(original) if mirrored else original, quarters)
+    orientation = Orientation.of(np.ascontiguousarray(~copy if inverted else copy))
+    laid = orientation.apply(copy)
+    assert np.array_equal(laid, Orientation.of(original).apply(original))
+
+    def dark_box(pixels):
+        ys, xs = np.nonzero(pixels < 100)
+        return np.array([[xs.min(), ys.min(), xs.max() + 1, ys.max() + 1]])
+
+    assert np.array_equal(orientation.undo(dark_box(laid), copy.shape), dark_box(copy))
