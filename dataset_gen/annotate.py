@@ -41,7 +41,7 @@ class Annotator:
         if not board.components:
             raise InputError(f"{design_path or board.name}: the design has no components to label")
         self.board = board
-        self._design = str(design_path.resolve()) if design_path else board.name
+        self._design = str(design_path or board.name)
         self._registrar = Registrar(board)
 
     def annotate(

@@ -3,6 +3,7 @@
 out: runs/shipped
 data:
   survey: false
+  simulated_val_images: 150
 optimizer:
   lr: 0.0018
   decay_share: 0.5

@@ -4,6 +4,8 @@ source: shipped
 out: runs/shipped
 seed: 6
 half: true
+data:
+  simulated_val_images: 150
 optimizer:
   lr: 0.0012
   decay_share: 0.9

@@ -48,7 +48,7 @@ def annotate_dataset(
     @lru_cache(maxsize=1)
     def annotator_of(design: Path) -> Annotator | InputError:
         try:
-            return Annotator(read_design(design, bom), design)
+            return Annotator(read_design(design, bom), design.resolve())
         except InputError as error:
             return error
 

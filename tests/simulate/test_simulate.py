@@ -28,7 +28,7 @@ CAPACITOR = Package("capacitor", "", 6, 3, (Land(-2.5, 0, 1, 3), Land(2.5, 0, 1,
 
 @pytest.fixture(scope="module")
 def boards():
-    return [random_board(np.random.default_rng(seed)) for seed in range(150)]
+    return [random_board(np.random.default_rng(seed)) for seed in range(500)]
 
 
 @pytest.mark.parametrize(

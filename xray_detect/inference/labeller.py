@@ -22,7 +22,7 @@ _DOUBTFUL_POLARITY_LOGIT = 1.5  # below this, both polarities are tried
 _DOUBTFUL_BOARD = 0.5
 _SURE_PARTS_OVERRULE = 12  # so many sure parts make it a board, whatever the survey says
 _SURE_SCORE = 0.85
-_LARGEST_PART_MM = 60  # reduced further, a whole board would pass for a part
+_LARGEST_PART_MM = 40  # reduced further, a whole board would pass for a part
 
 
 class Labeller:
