@@ -4,14 +4,13 @@ Lengths are in mm. Everything is in board coordinates as seen from the top, y do
 it is on. Angles are in degrees, counter-clockwise in that view. Copper layers count from 0 (top).
 """
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from dataset_gen.geometry import BoxXYXY, Point, Polygon, bounds, rectangle
+from dataset_gen.geometry import BoxXYXY, Point, Polygon, bounds, rectangle, rounded_rectangle
 
 Side = Literal["top", "bottom"]
 PadShape = Literal["rect", "roundrect", "oval", "polygon"]  # a circle is an oval
@@ -55,16 +54,9 @@ class Pad:
         if self.shape == "rect":
             return rectangle(self.x_mm, self.y_mm, self.width_mm, self.height_mm, self.rotation_deg)
         share = 0.5 if self.shape == "oval" else ROUNDRECT_RADIUS_SHARE
-        radius = share * min(self.width_mm, self.height_mm)
-        inner_size = (self.width_mm - 2 * radius, self.height_mm - 2 * radius)
-        centres = rectangle(self.x_mm, self.y_mm, *inner_size, self.rotation_deg)
-        return tuple(
-            (x + radius * math.cos(angle), y + radius * math.sin(angle))
-            for quarter, (x, y) in enumerate(centres)
-            for step in range(_QUARTER_STEPS + 1)
-            for angle in [
-                math.radians(180 + 90 * (quarter + step / _QUARTER_STEPS) - self.rotation_deg)
-            ]
+        size = (self.width_mm, self.height_mm)
+        return rounded_rectangle(
+            self.x_mm, self.y_mm, size, share * min(size), _QUARTER_STEPS, self.rotation_deg
         )
 
 

@@ -32,6 +32,18 @@ def rectangle(x: float, y: float, width: float, height: float, rotation_deg: flo
     return tuple((x + u * cos + v * sin, y - u * sin + v * cos) for u, v in corners)
 
 
+def rounded_rectangle(
+    x: float, y: float, size: Point, radius: float, corner_steps: int, rotation_deg: float = 0
+) -> Polygon:
+    centres = rectangle(x, y, size[0] - 2 * radius, size[1] - 2 * radius, rotation_deg)
+    return tuple(
+        (centre_x + radius * math.cos(angle), centre_y + radius * math.sin(angle))
+        for quarter, (centre_x, centre_y) in enumerate(centres)
+        for step in range(corner_steps + 1)
+        for angle in [math.radians(180 + 90 * (quarter + step / corner_steps) - rotation_deg)]
+    )
+
+
 def as_polygon(points: ArrayLike) -> Polygon:
     return tuple((x, y) for x, y in np.asarray(points, dtype=float).tolist())
 

@@ -34,29 +34,28 @@ class Labeller:
 
     def label(self, radiograph: Radiograph, min_score: float | None = None) -> Labelling:
         """The parts that score at least `min_score`, by default the model's best threshold."""
-        if self.card.task == "detect" and self.card.preprocessing.surveyed:
-            # The image shows a board, which has no right way up.
-            way = Orientation.of(radiograph.pixels)
-            laid = replace(radiograph, pixels=way.apply(radiograph.pixels))
-            labelling = label_with(self._engine, self.card, laid)
-            boxes = way.undo(labelling.parts.boxes_xyxy_px, radiograph.pixels.shape)
-            labelling = replace(labelling, parts=labelling.parts.with_boxes(boxes))
-        else:
-            labelling = label_with(self._engine, self.card, radiograph)
+        labelling = label_with(self._engine, self.card, radiograph)
         return labelling.above(self.card.min_score if min_score is None else min_score)
 
 
 def label_with(engine: Engine, card: ModelCard, radiograph: Radiograph) -> Labelling:
     if card.task != "detect":
         return label_one_part(engine, card, radiograph)
-    surveyed = card.preprocessing.surveyed
-    if surveyed and radiograph.colour_share > _PHOTOGRAPH_COLOUR_SHARE:
-        return Labelling(Detections.of(), unsuitable_reason="a colour picture, not a radiograph")
-    prepared = prepare(radiograph, card.preprocessing, engine.survey if surveyed else None)
-    parts = detect_prepared(engine, card, prepared)
-    found = prepared.survey
-    if found is None:
+    if not card.preprocessing.surveyed:
+        parts = detect_prepared(engine, card, prepare(radiograph, card.preprocessing, None))
         return Labelling(parts, radiograph.pixel_size_mm, radiograph.pixel_size_source)
+    if radiograph.colour_share > _PHOTOGRAPH_COLOUR_SHARE:
+        return Labelling(Detections.of(), unsuitable_reason="a colour picture, not a radiograph")
+    way = Orientation.of(radiograph.pixels)  # a board has no right way up
+    labelling = _label_board(engine, card, replace(radiograph, pixels=way.apply(radiograph.pixels)))
+    boxes = way.undo(labelling.parts.boxes_xyxy_px, radiograph.pixels.shape)
+    return replace(labelling, parts=labelling.parts.with_boxes(boxes))
+
+
+def _label_board(engine: Engine, card: ModelCard, radiograph: Radiograph) -> Labelling:
+    prepared = prepare(radiograph, card.preprocessing, engine.survey)
+    parts, found = detect_prepared(engine, card, prepared), prepared.survey
+    assert found is not None
     dense_is_bright = found.bright_logit > 0
     if abs(found.bright_logit) < _DOUBTFUL_POLARITY_LOGIT:
         negative = detect_prepared(engine, card, replace(prepared, pixels=~prepared.pixels))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from dataset_gen.errors import InputError
+from dataset_gen.versioned import read_versioned
 from xray_detect.resources import shipped
 
 FORMAT_VERSION = 1
@@ -77,9 +78,7 @@ def model_folder(model: Path | None) -> Path:
 def read_card(model: Path | None = None) -> ModelCard:
     path = model_folder(model) / CARD_NAME
     try:
-        fields = json.loads(path.read_bytes())
-        if fields.pop("format_version") > FORMAT_VERSION:
-            raise InputError(f"{path}: made by a later xray-detect; upgrade to use it")
+        fields = read_versioned(path, FORMAT_VERSION)
         preprocessing = fields.pop("preprocessing")
         preprocessing["working_px_per_mm"] = tuple(preprocessing["working_px_per_mm"])
         return ModelCard(

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from dataset_gen.atomic import write_atomically
 from dataset_gen.errors import InputError
+from dataset_gen.versioned import read_versioned
 
 FORMAT_VERSION = 1
 RECORD_NAME = "run.json"
@@ -50,9 +51,7 @@ def read_record(folder: Path) -> Record | None:
     if not path.exists():
         return None
     try:
-        fields = json.loads(path.read_bytes())
-        if fields.pop("format_version") > FORMAT_VERSION:
-            raise InputError(f"{path}: made by a later xray-detect; upgrade to use it")
+        fields = read_versioned(path, FORMAT_VERSION)
         return Record(**fields)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path}: not the record of a run ({error}); delete its folder") from error

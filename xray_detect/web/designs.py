@@ -48,7 +48,7 @@ def design_in(batch: Path) -> Path:
 
 
 def design_path(workspace: Workspace, recorded: str) -> Path:
-    """`annotate` records a design as it was typed, from wherever it was run."""
+    """Commands record absolute paths; the viewer and Python callers may record relative ones."""
     places = [start / recorded for start in (workspace.folder, Path.cwd(), workspace.folder.parent)]
     return next((place for place in places if place.exists()), Path(recorded))
 

@@ -1,12 +1,11 @@
 """Plausible boards of our own, which are all that the shipped model learns from."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
 
 from dataset_gen.board import Board, Component, Hole, Pad, Side
-from dataset_gen.geometry import Polygon, rectangle
+from dataset_gen.geometry import Polygon, rectangle, rounded_rectangle
 from dataset_gen.simulate.dice import Dice
 from dataset_gen.simulate.procedural.catalogue import Library
 from dataset_gen.simulate.procedural.layout import Floor, populate
@@ -34,7 +33,8 @@ def random_board(
     parts = [_wired(part, not dice.chance(unfitted_share), dice) for part in floor.parts]
     router = Router(width, height, dice.weighted({2: 4, 4: 5, 6: 1.5, 8: 0.4}), dice)
     router.route(parts)
-    outline = [_rounded_outline(width, height, dice.choice((0.05, dice.uniform(1, 4))))]
+    radius = dice.choice((0.05, dice.uniform(1, 4)))
+    outline = [rounded_rectangle(width / 2, height / 2, (width, height), radius, corner_steps=7)]
     if dice.chance(0.12):
         rails, bites = _panel_rail(width, height)
         outline, holes = outline + rails, holes + bites
@@ -90,15 +90,6 @@ def _spare_headers(floor: Floor, lib: Library) -> list[Pad]:
         if floor.place(header(lib), x, y, lib.dice.choice((0, 90)), "top"):
             pads += _wired(floor.parts.pop(), False, lib.dice).pads
     return pads
-
-
-def _rounded_outline(width: float, height: float, radius: float) -> Polygon:
-    centres = rectangle(width / 2, height / 2, width - 2 * radius, height - 2 * radius)
-    return tuple(
-        (x + radius * math.cos(angle), y + radius * math.sin(angle))
-        for quarter, (x, y) in enumerate(centres)
-        for angle in np.radians(np.linspace(180, 270, 8) + 90 * quarter).tolist()
-    )
 
 
 def _panel_rail(width: float, height: float) -> tuple[list[Polygon], list[Hole]]:
