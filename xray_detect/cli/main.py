@@ -12,6 +12,7 @@ from dataset_gen.errors import InputError, UsageError
 COMMANDS = {
     "demo": "simulate a board and label it",
     "label": "name the parts in radiographs",
+    "inspect": "measure parts and solder joints, and give PASS or FAIL",
     "design": "list the parts of a design file",
     "annotate": "turn radiographs and their design into a COCO dataset",
     "convert": "split a COCO dataset, or write it as crops or YOLO",

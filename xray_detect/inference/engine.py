@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from dataset_gen.errors import UsageError
-from xray_detect.models.card import ModelCard
+from xray_detect.models.card import INSPECTION_TASKS, ModelCard
 
 ENGINES = ("auto", "openvino", "torch")
 
@@ -22,6 +22,18 @@ class Engine(Protocol):
 
 
 def open_engine(model: Path | None, card: ModelCard, name: str, threads: int | None) -> Engine:
+    if card.task in INSPECTION_TASKS:
+        raise UsageError(f"{model}: a {card.task} model names no parts; it is for `inspect`")
+    if runs_in_torch(card, name):
+        from xray_detect.inference.torch_engine import TorchEngine
+
+        return TorchEngine.load(model, threads)
+    from xray_detect.inference.openvino_engine import OpenVinoEngine
+
+    return OpenVinoEngine(model, card, threads)
+
+
+def runs_in_torch(card: ModelCard, name: str) -> bool:
     if name not in ENGINES:
         raise UsageError(f"no engine is called {name}; choose from {', '.join(ENGINES)}")
     exportable = card.exportable
@@ -29,13 +41,7 @@ def open_engine(model: Path | None, card: ModelCard, name: str, threads: int | N
         raise UsageError(
             "this model runs in torch only; OpenVINO takes compact, convolutional detectors"
         )
-    if name == "torch" or not exportable or (name == "auto" and _has_cuda()):
-        from xray_detect.inference.torch_engine import TorchEngine
-
-        return TorchEngine.load(model, threads)
-    from xray_detect.inference.openvino_engine import OpenVinoEngine
-
-    return OpenVinoEngine(model, card, threads)
+    return name == "torch" or not exportable or (name == "auto" and _has_cuda())
 
 
 def _has_cuda() -> bool:

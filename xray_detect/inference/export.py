@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from dataset_gen.atomic import replacing, write_atomically
 from dataset_gen.errors import InputError
 from xray_detect.inference.survey import PATCH_COUNT
-from xray_detect.models.card import CARD_NAME
+from xray_detect.models.card import CARD_NAME, INSPECTION_TASKS
 from xray_detect.models.checkpoint import Model, load_model
 from xray_detect.models.detector import Detector, SecondStage
 from xray_detect.models.survey_scale import PATCH_SIDE_PX
@@ -41,7 +41,11 @@ def export_onnx(model: Path | None, folder: Path) -> list[Path]:
 
 def export_stages(model: Path | None, folder: Path) -> list[Path]:
     """The detector in two graphs, so that the first can run in low precision and the second not."""
-    loaded, _ = load_model(model)
+    loaded, card = load_model(model)
+    if card.task in INSPECTION_TASKS:
+        example = torch.zeros(loaded.network.example_shape)
+        _write(loaded.network, (example,), folder / "network.onnx", ["inputs"], ["outputs"])
+        return [folder / "network.onnx"]
     detector, image = _detector(loaded), _example_image()
     with torch.no_grad():
         maps, dense = detector.trunk(image)
@@ -80,6 +84,7 @@ def _write(
     free = {name: {1: f"{name}_rows", 2: f"{name}_columns"} for name in _MAP_NAMES}
     free |= {"image": {2: "rows", 3: "columns"}}
     free |= {name: {0: "parts"} for name in _RESULT_NAMES}
+    free |= {"inputs": {0: "batch", 2: "rows", 3: "columns"}}
     with replacing(path) as scratch, warnings.catch_warnings(action="ignore"):
         # The tracing exporter: torchvision's NMS exports through it.
         torch.onnx.export(

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -19,19 +20,11 @@ _EXPORT_VERSION = 1  # rises when the same weights would export to a different g
 
 class OpenVinoEngine:
     def __init__(self, model: Path | None, card: ModelCard, threads: int | None) -> None:
-        folder, core = _exported(model, card), ov.Core()
-        # Pinned threads would put every worker process on the same core.
-        options = {"INFERENCE_NUM_THREADS": threads or 0, "ENABLE_CPU_PINNING": False}
-
-        def compiled(name: str, precision: str) -> ov.InferRequest:
-            config = options | {"INFERENCE_PRECISION_HINT": precision}
-            return core.compile_model(folder / f"{name}.onnx", "CPU", config).create_infer_request()
-
-        has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-        self._trunk = compiled("trunk", "bf16" if has_bf16 else "f32")
-        self._second_stage = compiled("second_stage", "f32")
+        compiled = compiled_networks(model, card, threads)
+        self._trunk = compiled("trunk", False)
+        self._second_stage = compiled("second_stage", True)
         if card.preprocessing.surveyed:
-            self._surveyor = compiled("surveyor", "bf16" if has_bf16 else "f32")
+            self._surveyor = compiled("surveyor", False)
 
     def detect(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         image = pixels[None, None].astype(np.float32)
@@ -41,6 +34,22 @@ class OpenVinoEngine:
 
     def survey(self, patches: np.ndarray) -> np.ndarray:
         return self._surveyor.infer(patches, share_inputs=True)[0]
+
+
+def compiled_networks(
+    model: Path | None, card: ModelCard, threads: int | None
+) -> Callable[[str, bool], ov.InferRequest]:
+    """Gives what compiles one of a model's graphs, by its name and whether it needs fp32."""
+    folder, core = _exported(model, card), ov.Core()
+    # Pinned threads would put every worker process on the same core.
+    options = {"INFERENCE_NUM_THREADS": threads or 0, "ENABLE_CPU_PINNING": False}
+    has_bf16 = "BF16" in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+
+    def compiled(name: str, exact: bool) -> ov.InferRequest:
+        config = options | {"INFERENCE_PRECISION_HINT": "bf16" if has_bf16 and not exact else "f32"}
+        return core.compile_model(folder / f"{name}.onnx", "CPU", config).create_infer_request()
+
+    return compiled
 
 
 def _exported(model: Path | None, card: ModelCard) -> Path:

@@ -32,3 +32,7 @@ class TorchEngine:
         assert self._model.surveyor is not None
         with torch.autocast(self._device.type, enabled=False):
             return self._model.surveyor(torch.from_numpy(patches).to(self._device)).cpu().numpy()
+
+    @torch.inference_mode()
+    def run(self, inputs: np.ndarray) -> np.ndarray:
+        return self._model.network(torch.from_numpy(inputs).to(self._device)).cpu().numpy()

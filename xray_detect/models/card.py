@@ -13,6 +13,7 @@ from xray_detect.resources import shipped
 FORMAT_VERSION = 1
 CARD_NAME = "model.json"
 WEIGHTS_NAME = "model.safetensors"
+INSPECTION_TASKS = ("joints", "solder")  # each ships in a folder of that name
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ class ModelCard:
 
     @property
     def exportable(self) -> bool:
+        if self.task in INSPECTION_TASKS:
+            return True
         shape = self.architecture
         return self.task == "detect" and shape.head == "compact" and shape.exportable_backbone
 

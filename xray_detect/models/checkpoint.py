@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import safetensors.torch
 import torch
@@ -23,19 +24,19 @@ class Model(nn.Module):
 
     def __init__(self, card: ModelCard, pretrained: bool = False) -> None:
         super().__init__()
-        shape, class_count = card.architecture, len(card.categories)
-        backbone = Backbone(shape.backbone, pretrained, shape.kept_blocks)
-        self.network: Detector | StockDetector | PartNetwork
-        if card.task != "detect":
-            self.network = PartNetwork(backbone, class_count, card.task == "localize")
-        elif shape.head == "stock":
-            self.network = StockDetector(backbone, class_count)
-        else:
-            self.network = Detector(
-                backbone, class_count, shape.pyramid_channels, shape.box_head_width
-            )
+        self.network = _network(card, pretrained)
         self.surveyor = Surveyor() if card.preprocessing.surveyed else None
         self.to(memory_format=torch.channels_last)
+
+
+def _network(card: ModelCard, pretrained: bool) -> Any:
+    shape, class_count = card.architecture, len(card.categories)
+    backbone = Backbone(shape.backbone, pretrained, shape.kept_blocks)
+    if card.task != "detect":
+        return PartNetwork(backbone, class_count, card.task == "localize")
+    if shape.head == "stock":
+        return StockDetector(backbone, class_count)
+    return Detector(backbone, class_count, shape.pyramid_channels, shape.box_head_width)
 
 
 def save_model(folder: Path, model: Model, card: ModelCard, half: bool = False) -> None:
