@@ -15,8 +15,8 @@ from dataset_gen.board import Board, Component, Pad
 from dataset_gen.geometry import box_overlaps
 from dataset_gen.register.density import DensityMap
 from dataset_gen.register.joints import Joints, measure_joints, open_holes
+from dataset_gen.terminals import MIN_PIN_HOLE_MM
 
-_MIN_PIN_HOLE_MM = 0.55  # smaller holes in a footprint are thermal vias
 _MOST = 0.7  # the share of a part's pads that must agree
 _MANY_PADS = 8  # so many bare pads are proof, whatever lies behind the part
 _CLEAR_BACKGROUND = 0.25  # behind more than this, the contrast of a joint is lost
@@ -94,7 +94,7 @@ def _pins(part: Component) -> list[Pad]:
         for pad in part.pads
         if pad.hole
         and pad.hole.plated
-        and pad.hole.diameter_mm >= _MIN_PIN_HOLE_MM
+        and pad.hole.diameter_mm >= MIN_PIN_HOLE_MM
         and pad.name not in on_surface
     ]
     return pins if len(pins) > sum(not pad.hole for pad in part.pads) else []

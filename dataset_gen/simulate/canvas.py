@@ -65,8 +65,12 @@ class Canvas:
 
 
 def warp(
-    values: np.ndarray, matrix: np.ndarray, size: tuple[int, int], outside: float = 0
+    values: np.ndarray,
+    matrix: np.ndarray,
+    size: tuple[int, int],
+    outside: float = 0,
+    interpolation: int = cv2.INTER_LINEAR,
 ) -> np.ndarray:
     """Resample by an affine matrix between pixel-edge coordinates; OpenCV's are pixel centres."""
     centres = placement(-0.5, -0.5) @ matrix @ placement(0.5, 0.5)
-    return cv2.warpAffine(values, centres[:2], size, flags=cv2.INTER_LINEAR, borderValue=outside)
+    return cv2.warpAffine(values, centres[:2], size, flags=interpolation, borderValue=outside)

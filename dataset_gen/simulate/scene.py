@@ -5,7 +5,8 @@ each projection.
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -17,7 +18,9 @@ from dataset_gen.geometry import BoxXYXY, Point, bounds, placement, rectangle, t
 from dataset_gen.simulate.assembly import assemble, surface_height_mm
 from dataset_gen.simulate.canvas import Canvas, warp
 from dataset_gen.simulate.copper import draw_bare_board
+from dataset_gen.simulate.defects import PartTruth, Process
 from dataset_gen.simulate.dice import Dice
+from dataset_gen.simulate.flawed_assembly import Flaws, assemble_with_flaws
 from dataset_gen.simulate.hardware import add_hardware
 from dataset_gen.simulate.machine import expose, through_round_field
 from dataset_gen.simulate.physics import Beam
@@ -35,6 +38,8 @@ class Simulated:
     parts: Detections
     mm_to_px: dict[Side, np.ndarray]
     px_per_mm: float
+    truths: Sequence[PartTruth] = ()  # this and the mask only of a board with a `Process`
+    solder_mask: np.ndarray | None = None  # 0 background, 1 solder, 2 void
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,8 @@ class Projection:
     view_xyxy_mm: BoxXYXY
     slant: Point
     parts: list[Component]
-    loose: bool  # whether they lie on no board
+    board: Board
+    flaws: Flaws | None = None
 
     @cached_property
     def reference(self) -> np.ndarray:
@@ -77,7 +83,11 @@ class Projection:
             corners = np.minimum.reduceat(mapped, starts), np.maximum.reduceat(mapped, starts)
             parts = parts.with_boxes(np.hstack(corners)).clipped((0, 0, *size_px))
         mm_to_px = {side: matrix @ self.mm_to_px[side] for side in SIDES}
-        return Simulated(pixels, parts, mm_to_px, zoom * self.px_per_mm)
+        picture = Simulated(pixels, parts, mm_to_px, zoom * self.px_per_mm)
+        if self.flaws is None:
+            return picture
+        mask = warp(self.flaws.solder_mask, matrix, size_px, interpolation=cv2.INTER_NEAREST)
+        return replace(picture, truths=self.flaws.truths, solder_mask=mask)
 
 
 def _sample_levels(transmission: np.ndarray) -> np.ndarray:
@@ -104,20 +114,27 @@ def random_slant(tilt_deg: float, dice: Dice) -> Point:
 
 
 def project(
-    board: Board, view_xyxy_mm: BoxXYXY, px_per_mm: float, slant: Point, dice: Dice
+    board: Board,
+    view_xyxy_mm: BoxXYXY,
+    px_per_mm: float,
+    slant: Point,
+    dice: Dice,
+    process: Process | None = None,
 ) -> Projection:
     beam = Beam(dice.uniform(45, 130), dice.log_uniform(0.4, 5), dice.random())
     canvas = Canvas(view_xyxy_mm, px_per_mm, slant)
-    loose = not board.thickness_mm
-    if not loose:
+    if board.thickness_mm:  # without, the parts lie loose
         draw_bare_board(canvas, board, beam.materials, dice)
-    parts = assemble(canvas, board, beam.materials, dice)
-    add_hardware(canvas, board, beam.materials, dice)
+    if process:
+        parts, flaws = assemble_with_flaws(canvas, board, beam.materials, process, dice)
+    else:
+        parts, flaws = assemble(canvas, board, beam.materials, dice), None
+        add_hardware(canvas, board, beam.materials, dice)
     levels = [(beam.transmission(canvas.copper_mm) * _OPEN_BEAM).astype(np.uint16)]
     for _ in range(_LEVEL_COUNT - 1):
         levels.append(cv2.resize(levels[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
     mm_to_px = {side: canvas.mm_to_px(surface_height_mm(board, side)) for side in SIDES}
-    return Projection(levels, px_per_mm, mm_to_px, view_xyxy_mm, slant, parts, loose)
+    return Projection(levels, px_per_mm, mm_to_px, view_xyxy_mm, slant, parts, board, flaws)
 
 
 def view_matrix(
@@ -145,8 +162,12 @@ def simulate(
     mirrored: bool = False,
     max_side_px: int = 2048,
     round_field: bool = False,
+    defect_share: float | None = None,
 ) -> Simulated:
-    """One radiograph of the whole board or, if that is over `max_side_px`, of a random part."""
+    """One radiograph of the whole board or, if that is over `max_side_px`, of a random part.
+
+    With a `defect_share`, even one of 0, the picture comes with the truth about each joint.
+    """
     dice = Dice.of(rng)
     slant = random_slant(tilt_deg, dice)
     x0, y0, x1, y1 = board.box_xyxy_mm
@@ -160,10 +181,10 @@ def simulate(
     frame = rectangle(width / 2, height / 2, width + 4, height + 4)
     seen_mm = bounds(transform(np.linalg.inv(view), frame))
     render_px_per_mm = max(_MIN_RENDER_PX_PER_MM, px_per_mm * 1.5)
-    picture = project(board, seen_mm, render_px_per_mm, slant, dice).radiograph(
-        view, (width, height), dice
-    )
+    process = None if defect_share is None else Process(defect_share)
+    projection = project(board, seen_mm, render_px_per_mm, slant, dice, process)
+    picture = projection.radiograph(view, (width, height), dice)
     parts = picture.parts
     if round_field:
         parts = through_round_field(picture.pixels, parts, dice)
-    return Simulated(picture.pixels, parts, picture.mm_to_px, px_per_mm)
+    return replace(picture, parts=parts, px_per_mm=px_per_mm)

@@ -32,6 +32,10 @@ class Sketch:
         """The canvas and its mirror image in y, for drawing what is symmetric."""
         return self, self._view(self.values[::-1])
 
+    def filled(self, values: np.ndarray | None = None) -> Self:
+        """A canvas like this one with other values, or an empty one."""
+        return self._view(np.zeros(self.values.shape, np.float32) if values is None else values)
+
     def sheet(self) -> "Sheet":
         sheet = Sheet(0, 0, self.px_per_mm)
         sheet.values = np.zeros(self.values.shape, np.float32)

@@ -16,7 +16,7 @@ class Solder:
     per_mm: float  # copper equivalent
     print_mm: float  # the thickness of the printed metal, were it to lie flat
     spread: float  # the share of a land that it wets
-    voiding: float  # from 0 to 1
+    voiding: float | None  # from 0, which leaves a few, to 1; None for no void at all
     dice: Dice
 
     @classmethod
@@ -43,7 +43,7 @@ class Solder:
         amount = self.amount(share)
         rounding = 1 if land.shape == "oval" else 0.15
         sketch.dome(amount, land.x, land.y, land.w, land.h, rounding)
-        for _ in range(int(self.voiding * min(land.area, 2) * self.dice.uniform(0, 18))):
+        for _ in range(int((self.voiding or 0) * min(land.area, 2) * self.dice.uniform(0, 18))):
             x, y = land.x + self.dice.within(land.w * 0.3), land.y + self.dice.within(land.h * 0.3)
             sketch.ball(-self.per_mm * 0.7, x, y, min(self.dice.uniform(0.04, 0.12), self.print_mm))
 
@@ -90,11 +90,13 @@ class Solder:
     def ball(self, sketch: Sketch, x: float, y: float, diameter: float) -> None:
         diameter *= self.dice.uniform(0.97, 1.03)
         sketch.ball(self.per_mm * 0.75, x, y, diameter)
-        if self.dice.chance(self.voiding * 0.4):
+        if self.dice.chance((self.voiding or 0) * 0.4):
             dx, dy = self.dice.within(diameter / 5), self.dice.within(diameter / 5)
             sketch.ball(-self.per_mm, x + dx, y + dy, diameter * self.dice.uniform(0.12, 0.4))
 
     def _voids(self, sketch: Sketch, land: Land, amount: float) -> None:
+        if self.voiding is None:
+            return
         short = min(land.w, land.h)
         count = min(40, int((self.voiding + 0.15) * land.area * self.dice.uniform(0, 5)))
         if short < 0.5 or not count:

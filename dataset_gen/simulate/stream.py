@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from dataset_gen.geometry import Point
+from dataset_gen.simulate.defects import Process
 from dataset_gen.simulate.dice import Dice
 from dataset_gen.simulate.machine import through_round_field
 from dataset_gen.simulate.procedural import random_board
@@ -23,6 +24,7 @@ from dataset_gen.simulate.scene import (
 
 _CLOSE_UP_CLASSES = ("bga", "qfp", "qfn", "sop")
 _LOOSE_PARTS_SHARE = 0.025
+_ONE_SIDED_SHARE = 0.3
 _ON_A_RARE_PART_SHARE = 0.4
 _ENLARGED_SHARE, _ENLARGED_FROM_PX_PER_MM = 0.2, 12
 _VARIETY = {"connector": 5, "switch": 2.5, "sop": 1.5, "resistor": 0.01, "capacitor": 0.01}
@@ -64,6 +66,24 @@ class BoardPool:
         for_vias = not any(part.fitted for part in board.components) and dice.chance(0.45)
         slant = random_slant(dice.uniform(15, 50) if for_vias else random_tilt_deg(dice), dice)
         return project(board, view, dice.uniform(24, 36), slant, dice)
+
+
+class DefectPool(BoardPool):
+    """Boards with defects of every size. Their pictures have `truths` and a `solder_mask`."""
+
+    def _project(self, number: int) -> Projection:
+        rng = np.random.default_rng([*self.seed, number])
+        dice = Dice.of(rng)
+        board = random_board(rng, (dice.uniform(26, 42), dice.uniform(24, 34)), bare_share=0)
+        if dice.chance(_ONE_SIDED_SHARE):
+            top = tuple(part for part in board.components if part.side == "top")
+            board = replace(board, components=top)
+        good = min(0.8, dice.uniform(0.15, 1.4))
+        process = Process(dice.uniform(0.04, 0.22), (0, good), (0.9, 3.0))
+        x0, y0, x1, y1 = board.box_xyxy_mm
+        slant = random_slant(min(random_tilt_deg(dice), dice.uniform(5, 25)), dice)
+        view = (x0 - 1, y0 - 1, x1 + 1, y1 + 1)
+        return project(board, view, dice.uniform(28, 44), slant, dice, process)
 
 
 def random_view(
@@ -108,11 +128,14 @@ def _enlarged(
     width, height = (round(side / zoom) for side in size_px)
     growth = np.diag([size_px[0] / width, size_px[1] / height, 1])
     small = projection.radiograph(np.linalg.inv(growth) @ view, (width, height), dice)
+    mask = small.solder_mask
     return Simulated(
         cv2.resize(small.pixels, size_px, interpolation=cv2.INTER_CUBIC),
         small.parts.with_boxes(small.parts.boxes_xyxy_px * np.tile(growth.diagonal()[:2], 2)),
         {side: growth @ matrix for side, matrix in small.mm_to_px.items()},
         small.px_per_mm * zoom,
+        small.truths,
+        None if mask is None else cv2.resize(mask, size_px, interpolation=cv2.INTER_NEAREST_EXACT),
     )
 
 
@@ -131,6 +154,6 @@ def _picture(
         picture = _enlarged(projection, view, size_px, zoom, dice)
     else:
         picture = projection.radiograph(view, size_px, dice)
-    if round_field:
+    if round_field and picture.solder_mask is None:
         return replace(picture, parts=through_round_field(picture.pixels, picture.parts, dice))
     return picture

@@ -41,7 +41,7 @@ class SimulatedTiles:
         kind = dice.weighted({"working": 80, "reduced": 11, "close-up": 8, "impostor": 1})
         if kind == "impostor":
             return resized(random_impostor(dice), side_px / IMPOSTOR_SIDE_PX)[0], Detections.of()
-        if kind == "close-up" or (projection.loose and dice.chance(0.7)):
+        if kind == "close-up" or (not projection.board.thickness_mm and dice.chance(0.7)):
             width = int(side_px * dice.log_uniform(0.33, 1))
             size = (width, int(width * dice.uniform(0.7, 1)))
             picture = close_up(projection, size, dice)
