@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dataset_gen.errors import InputError
+from dataset_gen.errors import InputError, UsageError
 from dataset_gen.workmanship import PartLimits
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ _ALL_OFF: Changes = {
 }
 _FILE_KEYS = (
     *("version", "base", "all", "classes", "refs"),
-    *("blobs", "good_classes", "min_confidence"),
+    *("blobs", "good_classes", "defect_classes", "min_confidence"),
 )
 # By the last word of a key: the spellings of its unit, and its range.
 _QUANTITIES: dict[str, tuple[tuple[str, ...], float, float]] = {
@@ -57,6 +57,7 @@ class Limits:
     refs: tuple[tuple[str, Changes], ...] = ()  # patterns; a later one outranks an earlier
     blobs: Mapping[str, BlobLimits | None] = field(default_factory=dict)  # None: no defect
     good_classes: tuple[str, ...] = ()  # if empty, the usual ones
+    defect_classes: tuple[str, ...] = ()  # needed only for a model that has no good class
     min_confidence: float = 0.7  # a classifier that is less sure leaves the image to review
     name: str = field(default="default", repr=False, compare=False)  # of the set, or its file
     _known: dict[tuple[str | None, str | None], tuple[PartLimits, bool]] = field(
@@ -76,7 +77,7 @@ class Limits:
         name = class_name.casefold()
         if name in self.blobs:
             return self.blobs[name] is None
-        return name in (self.good_classes or USUAL_GOOD_CLASSES)
+        return name in (self.good_classes or USUAL_GOOD_CLASSES) and name not in self.defect_classes
 
     def for_blobs(self, class_name: str) -> BlobLimits | None:
         """None for a class that is no defect. A defect that the file omits has no limits."""
@@ -86,6 +87,8 @@ class Limits:
 
     def with_min_normality(self, min_normality: float) -> "Limits":
         """Replaces what `all` says; classes and references keep their own."""
+        if not 0 <= min_normality <= 1:
+            raise UsageError("--min-normality lies between 0 and 1")
         return replace(self, all_parts={**self.all_parts, "abnormality": 1 - min_normality})
 
     def check_names(
@@ -101,6 +104,7 @@ class Limits:
             ("classes", list(self.classes), part_classes, "the model names no parts"),
             ("blobs", list(self.blobs), own_classes, "no painted model is given"),
             ("good_classes", self.good_classes, own_classes, "no model of defects is given"),
+            ("defect_classes", self.defect_classes, own_classes, "no model of defects is given"),
             ("refs", [ref for ref, _ in self.refs], known_refs, "no design is given"),
         )
         for section, names, known, cause in sections:
@@ -174,13 +178,13 @@ def _limits(file: "Entry") -> Limits:
                 given[key] = tuple(sorted(rules, key=lambda rule: not _is_pattern(rule[0])))
             case "blobs":
                 given[key] = {name: _blob_limits(each) for name, each in _by_name(entry).items()}
-            case "good_classes":
+            case "good_classes" | "defect_classes":
                 given[key] = tuple(name.casefold() for name in entry.names())
             case "min_confidence":
                 given[key] = entry.number(*_SHARE)
     for name in given.get("good_classes", ()):
-        if given.get("blobs", {}).get(name):
-            raise entries["good_classes"].error(f"{name} is good, but has limits under blobs")
+        if given.get("blobs", {}).get(name) or name in given.get("defect_classes", ()):
+            raise entries["good_classes"].error(f"{name} is good here, and a defect elsewhere")
     return Limits(**given, name=str(file.path))
 
 

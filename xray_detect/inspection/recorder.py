@@ -8,7 +8,7 @@ import os
 import sqlite3
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -32,8 +32,6 @@ from xray_detect.inspection import results
 from xray_detect.inspection.findings import VERDICTS, Inspection
 from xray_detect.inspection.results import OUTCOMES, Outcome, Record, Results, mask_path
 from xray_detect.inspection.wording import in_words
-
-REPORT_NAMES = ("inspection.json", "inspection.csv", "inspection.html", "boards.csv")
 
 _TABLES = """
 CREATE TABLE verdicts (
@@ -74,33 +72,43 @@ class JudgedPage:
     inspection: Inspection  # with its findings from worst to best
     size_px: tuple[int, int] | tuple[None, None] = (None, None)
     mask_png: bytes | None = None
-    crops: Sequence[bytes] = field(default_factory=list)  # of the first findings
+    crops: Mapping[int, bytes] = field(default_factory=dict)  # see `Results.crop`
     refusal: str | None = None
 
 
 class Recorder:
-    def __init__(self, database: sqlite3.Connection, out: Path, recipe: str) -> None:
-        self._database, self._out, self._recipe = database, out, recipe
+    def __init__(self, database: sqlite3.Connection, out: Path) -> None:
+        self._database, self._out = database, out
+        self._recipe = ""
+        self._parts = Store(database, out, Model(Labeller, "", {}, min_score=0))
         self.results = Results(database)
+        database.commit()
 
-    def describe_run(self, run: dict[str, Any], categories: dict[str, int]) -> None:
-        write_setting(self._database, "inspection", run)
-        self._parts = Store(self._database, self._out, Model(Labeller, "", categories, 0))
+    def begin(self, recipe: str, run: dict[str, Any]) -> None:
+        """The recipe stands for all that a verdict depends on, besides the image."""
+        self._recipe = recipe
+        self.note(run)
+
+    def note(self, run: dict[str, Any]) -> None:
+        write_setting(self._database, "inspection", self.results.run() | run)
         self._database.commit()
 
-    def is_current(self, scan: Scan, stamp: Stamp | None = None) -> bool:
-        """Whether it has verdicts that this run would give again. A stamp compares by content."""
+    def judged_as(self, scan: Scan) -> Stamp | None:
+        """The version of the file for which this run would give the recorded verdicts again."""
         sql = """SELECT min(recipe = ? AND verdict != 'refused' AND path = ?) FROM verdicts
             WHERE name = ?"""
         if not single_value(self._database, sql, (self._recipe, os.fsencode(scan.path), scan.name)):
-            return False
+            return None
         pages = self.results.pages(scan.name)
-        known = pages[0].stamp
+        masks = (mask_path(self._out, scan.name, each.page) for each in pages)
         return (
-            pages[0].name == scan.name
-            and (known.digest == stamp.digest if stamp else known.describes(scan.path))
-            and all(mask_path(self._out, each.name, each.page).exists() for each in pages)
+            pages[0].stamp if pages[0].name == scan.name and all(map(Path.exists, masks)) else None
         )
+
+    def by_other_recipes(self) -> list[Scan]:
+        sql = "SELECT DISTINCT path, name FROM verdicts WHERE recipe != ?"
+        rows = self._database.execute(sql, (self._recipe,))
+        return [Scan(Path(os.fsdecode(path)), name) for path, name in rows]
 
     def add(self, scan: Scan, stamp: Stamp | None, pages: Sequence[JudgedPage]) -> list[Record]:
         """Takes the place of what was recorded under the name."""
@@ -114,13 +122,12 @@ class Recorder:
         self._database.commit()
         return self.results.pages(scan.name)
 
-    def remove(self, name: str) -> None:
-        if not (pages := self.results.pages(name)):
-            return
-        for record in pages:
-            mask_path(self._out, record.name, record.page).unlink(missing_ok=True)
-        self._database.execute("DELETE FROM verdicts WHERE name = ?", (name,))
-        self._database.execute("DELETE FROM files WHERE name = ?", (name,))
+    def remove(self, *names: str) -> None:
+        for name in names:
+            for record in self.results.pages(name):
+                mask_path(self._out, record.name, record.page).unlink(missing_ok=True)
+            self._database.execute("DELETE FROM verdicts WHERE name = ?", (name,))
+            self._database.execute("DELETE FROM files WHERE name = ?", (name,))
         self._database.commit()
 
     def remove_former_names(self, stamp: Stamp) -> None:
@@ -158,7 +165,7 @@ class Recorder:
         self._database.execute("INSERT INTO contents VALUES (?, ?, ?)", (sequence, *packed))
         self._database.executemany(
             "INSERT INTO crops VALUES (?, ?, ?)",
-            ((sequence, number, jpeg) for number, jpeg in enumerate(page.crops)),
+            ((sequence, number, jpeg) for number, jpeg in page.crops.items()),
         )
 
     def _add_parts(self, scan: Scan, stamp: Stamp, pages: Sequence[JudgedPage]) -> None:
@@ -182,12 +189,16 @@ class Recorder:
 
 
 @contextmanager
-def open_recorder(out: Path, recipe: str) -> Iterator[Recorder]:
+def open_recorder(out: Path) -> Iterator[Recorder]:
     """Takes the folder for one job. Refuses a folder in which it would overwrite other work."""
     path, masks = out / results.DATABASE_NAME, out / results.MASKS_FOLDER
     if out.exists() and not out.is_dir():
         raise InputError(f"{out}: a file, where a folder for the results is needed")
-    others = [] if path.exists() else [out / name for name in REPORT_NAMES if (out / name).exists()]
+    others = (
+        []
+        if path.exists()
+        else [out / name for name in results.REPORT_NAMES if (out / name).exists()]
+    )
     if not (masks / OUTPUT_MARKER).exists() and not path.exists():
         others += list(masks.glob("*"))[:1]
     if others:
@@ -206,7 +217,7 @@ def open_recorder(out: Path, recipe: str) -> Iterator[Recorder]:
         if not folder.recorded_index(out) and not (out / ANNOTATIONS_NAME).exists():
             folder.record_index(out, path)
         with results.open_results(out), open_database(path) as database:
-            yield Recorder(database, out, recipe)
+            yield Recorder(database, out)
 
 
 def _confidence(inspection: Inspection) -> float | None:

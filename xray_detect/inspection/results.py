@@ -30,6 +30,8 @@ from xray_detect.inspection.findings import Finding, Verdict
 FORMAT_VERSION = 1
 DATABASE_NAME = "inspection.sqlite"
 MASKS_FOLDER = "voids"
+REPORT_NAMES = ("inspection.json", "inspection.csv", "boards.csv", "inspection.html")
+OVERVIEW = -1  # the number of the crop that shows the whole image
 
 Outcome = Verdict | Literal["refused"]  # refused: unreadable, or not the board that was expected
 OUTCOMES: tuple[Outcome, ...] = ("pass", "review", "fail", "refused")
@@ -110,7 +112,7 @@ class Results:
         return self._unpacked("extras", record) or {}
 
     def crop(self, record: Record, number: int) -> bytes | None:
-        """A JPEG of the finding at that place in the list. Passes have none."""
+        """A JPEG of the finding at that place in the list, or the `OVERVIEW`. Passes have none."""
         sql = "SELECT jpeg FROM crops WHERE sequence = ? AND number = ?"
         return single_value(self._database, sql, (record.sequence, number))
 

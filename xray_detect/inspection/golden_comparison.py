@@ -1,0 +1,209 @@
+"""Says of each part of the golden image whether it is there, and where.
+
+The detector misses and invents too many parts to be believed alone, and two pictures of good boards
+differ in too many places. So a part fails only where both say the same, or where a move of the part
+explains the difference. Any other clear difference is left to review.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from dataset_gen.detections import Detections
+from dataset_gen.geometry import BoxXYXY, bounds, box_areas, box_ious, placement, transform
+from dataset_gen.register.raster import corners
+from dataset_gen.workmanship import PartLimits
+from xray_detect.inspection.findings import Finding, Verdict
+from xray_detect.inspection.golden_difference import Difference, area_of
+from xray_detect.inspection.golden_moves import Move, best_move, lead_pitch_px, slight_move
+from xray_detect.inspection.golden_placement import Scale, move_findings
+from xray_detect.inspection.limits import Limits
+
+_EXPLAINED_MARGIN_PX = 6
+_REACH_PX = 24
+_LEAST_SEEN_SHARE = 0.6
+_SOME_UNREST, _CLEAR_UNREST = 1.5, 2.5
+_SAME_EDGES, _OTHER_EDGES = 0.7, 0.55  # correlations
+_LEAST_SURPRISE, _SURPRISE_OVER_USUAL = 1.5, 4.0
+_LIKELY_MOVE, _SURE_MOVE = 0.24, 0.42  # evidence
+_GONE_SHARE = 0.3
+_SURE_SCORE = 0.7
+_SAME_PLACE_IOU, _SAME_BOX_IOU = 0.4, 0.6
+_OTHER_SIZE = 1.6  # in area; chip sizes are a factor of two and more apart
+_PATCH_SURPRISE = 1.8  # times the threshold
+
+
+class Comparison:
+    """All boxes are in the view of the difference."""
+
+    def __init__(
+        self,
+        difference: Difference,
+        expected: Detections,
+        seen: Detections,
+        limits: Limits,
+        scale: Scale,
+    ) -> None:
+        self._difference, self._limits, self._scale = difference, limits, scale
+        shown = np.array([self._is_shown(box) for box in expected.boxes_xyxy_px], bool)
+        self._expected, self._unseen, self._seen = expected[shown], expected[~shown], seen
+        self._ious = box_ious(self._expected.boxes_xyxy_px, seen.boxes_xyxy_px)
+        # A few made-up quiet ones, so that the only part of a close-up is not its own measure.
+        usual = np.median([*map(self._surprise, self._expected.boxes_xyxy_px), 0, 0, 0])
+        self._threshold = max(_LEAST_SURPRISE, _SURPRISE_OVER_USUAL * float(usual))
+        self._unexplained = difference.surprise / self._threshold
+        self._claimed: set[int] = set()
+
+    def findings(self) -> Iterator[Finding]:
+        for row, name in enumerate(self._expected.class_names.tolist()):
+            if self._limits.skips(name, None):
+                self._explain(self._expected.boxes_xyxy_px[row])
+            else:
+                own = self._of_part(row, name, self._limits.for_part(name, None))
+                yield from (replace(finding, class_name=name) for finding in own)
+        yield from self._unexpected()
+        yield from self._patches()
+        if len(self._unseen):
+            reason = f"{len(self._unseen)} parts of the golden board are outside the picture"
+            whole = (0, 0, *self._unexplained.shape[::-1])
+            yield Finding("unmeasured", "review", bounds(corners(whole)), reason=reason)
+
+    def _of_part(self, row: int, name: str, limits: PartLimits) -> list[Finding]:
+        difference, box = self._difference, _as_box(self._expected.boxes_xyxy_px[row])
+        area, edges = area_of(box), (difference.golden_edges, difference.edges)
+        unrest = _high(difference.unrest[area]) if self._may_have_changed(box) else 0
+        move, sure = self._move(box) if unrest > _SOME_UNREST else (None, False)
+        if unrest > _CLEAR_UNREST and not sure and (fault := self._fault(row, limits)):
+            self._explain(box)
+            return [fault]
+        found = move or slight_move(*edges, area)
+        pitches = [lead_pitch_px(each) for each in (edges[0][area], edges[0][area].T)]
+        findings = list(move_findings(name, box, found, pitches, limits, self._scale))
+        passed = all(finding.verdict == "pass" for finding in findings)
+        if move:  # what remains of a small move may still be something else
+            for place in (box, _moved(box, move)):
+                self._explain(place, 0.5 if passed else 0)
+        if not passed and not sure:
+            reason = "the pictures leave doubt that it is this part that has moved"
+            findings = [
+                replace(each, verdict="review", reason=reason) if each.verdict == "fail" else each
+                for each in findings
+            ]
+        return [Finding("missing", "pass", box), *findings]
+
+    def _move(self, box: BoxXYXY) -> tuple[Move | None, bool]:
+        """If one is likely, and whether it is sure."""
+        difference = self._difference
+        move = best_move(difference.golden_edges, difference.edges, area_of(box), _REACH_PX)
+        if move.evidence < _LIKELY_MOVE:
+            return None, False
+        here, there = box_ious(np.array([box, _moved(box, move)]), self._seen.boxes_xyxy_px)
+        witnessed = there.max(initial=0) > max(_SAME_BOX_IOU, here.max(initial=0))
+        if witnessed:
+            self._claimed.add(int(there.argmax()))
+        elif here.max(initial=0) > max(_SAME_BOX_IOU, 2 * there.max(initial=0)):
+            return None, False  # it is seen where it was, so a neighbour made the change
+        return move, (witnessed or move.evidence > _SURE_MOVE) and self._has_changed(box)
+
+    def _fault(self, row: int, limits: PartLimits) -> Finding | None:
+        """That a part whose place looks different is gone, or is another."""
+        expected, seen = self._expected[row : row + 1], self._seen
+        box, sure = _as_box(expected.boxes_xyxy_px[0]), not expected.scores[0] < _SURE_SCORE
+        overlap = self._ious[row].max(initial=0)
+        if overlap > _SAME_BOX_IOU:
+            return None
+        differs = self._surprise(box) > self._threshold and self._has_changed(box)
+        centres = seen.boxes_xyxy_px.reshape(-1, 2, 2).mean(axis=1)
+        off_centre = abs(centres - corners(box).mean(axis=0)) / np.ptp(corners(box), axis=0)
+        in_its_place = (off_centre < 0.15).all(axis=1) & (self._ious[row] > 0.2)
+        in_its_place &= (self._ious.max(axis=0) < _SAME_BOX_IOU) & (seen.scores > _SURE_SCORE)
+        for number in np.flatnonzero(in_its_place).tolist():
+            ratio = box_areas(seen.boxes_xyxy_px[number]) / box_areas(expected.boxes_xyxy_px[0])
+            if differs and max(ratio, 1 / ratio) > _OTHER_SIZE:
+                self._claimed.add(number)
+                self._explain(seen.boxes_xyxy_px[number])
+                reason = f"a {seen.class_names[number]} of {ratio:.1f} times the area is there"
+                verdict = _verdict(limits.wrong_package, sure)
+                return Finding("wrong_package", verdict, box, reason=reason)
+        unseen = sure and overlap < _SAME_PLACE_IOU
+        gone = differs and self._difference.thinned(area_of(box)) > _GONE_SHARE
+        if not (unseen or gone):
+            return None
+        reason = "the golden image has a part here"
+        return Finding("missing", _verdict(limits.missing, unseen and gone), box, reason=reason)
+
+    def _unexpected(self) -> Iterator[Finding]:
+        seen = self._seen
+        strangers = self._ious.max(axis=0, initial=0) < _SAME_PLACE_IOU
+        for number in set(np.flatnonzero(strangers).tolist()) - self._claimed:
+            box, name = _as_box(seen.boxes_xyxy_px[number]), str(seen.class_names[number])
+            if not self._is_shown(box) or _high(self._unexplained[area_of(box)]) < 1:
+                continue
+            if self._difference.thickened(area_of(box)) > _GONE_SHARE:
+                self._explain(box)
+                limits, sure = (
+                    self._limits.for_part(name, None),
+                    seen.scores[number] > _SURE_SCORE and self._has_changed(box),
+                )
+                verdict, reason = (
+                    _verdict(limits.unexpected, sure),
+                    "the golden image has none here",
+                )
+                yield Finding("unexpected", verdict, box, class_name=name, reason=reason)
+
+    def _patches(self) -> Iterator[Finding]:
+        """What no part accounts for. Captions and clamps lie beyond the parts, and are left out."""
+        among_parts = np.full(self._unexplained.shape, not len(self._expected), np.uint8)
+        if len(self._expected):
+            points = np.concatenate([corners(box) for box in self._expected.boxes_xyxy_px])
+            cv2.fillConvexPoly(among_parts, cv2.convexHull(points.astype(np.int32)), 1)
+        peaks = (self._unexplained > _PATCH_SURPRISE) * among_parts
+        joined = cv2.dilate(peaks, np.ones((11, 11), np.uint8))
+        for x, y, width, height, _ in cv2.connectedComponentsWithStats(joined)[2][1:].tolist():
+            reason = "unlike the golden image, in a way that no part accounts for"
+            yield Finding("differs", "review", (x, y, x + width, y + height), reason=reason)
+
+    def _may_have_changed(self, box: BoxXYXY) -> bool:
+        """Between pictures that were filtered differently, only the edges can be believed."""
+        difference = self._difference
+        return difference.filtered_alike or difference.likeness(area_of(box)) < _SAME_EDGES
+
+    def _has_changed(self, box: BoxXYXY) -> bool:
+        difference = self._difference
+        return difference.filtered_alike or difference.likeness(area_of(box)) < _OTHER_EDGES
+
+    def _is_shown(self, box: BoxXYXY) -> bool:
+        shown = self._difference.in_view[area_of(box, 0)]
+        return min(shown.shape) > 1 and shown.sum() > _LEAST_SEEN_SHARE * box_areas(np.array(box))
+
+    def _surprise(self, box: BoxXYXY) -> float:
+        return _high(self._difference.surprise[area_of(box)])
+
+    def _explain(self, box: BoxXYXY, remaining: float = 0.0) -> None:
+        area = area_of(box, _EXPLAINED_MARGIN_PX)
+        lowered = self._difference.surprise[area] * (remaining / self._threshold)
+        self._unexplained[area] = np.minimum(self._unexplained[area], lowered)
+
+
+def _verdict(checked: bool, sure: bool) -> Verdict:
+    if not checked:
+        return "pass"
+    return "fail" if sure else "review"
+
+
+def _high(values: np.ndarray) -> float:
+    """The 90th percentile, quickly."""
+    place = int(0.9 * values.size)
+    return float(np.partition(values, place, axis=None)[place])
+
+
+def _as_box(row: np.ndarray) -> BoxXYXY:
+    return bounds(row.reshape(2, 2))
+
+
+def _moved(box: BoxXYXY, move: Move) -> BoxXYXY:
+    centre = corners(box).mean(axis=0)
+    matrix = placement(*(centre + move.shift_px), move.turn_deg) @ placement(*-centre)
+    return bounds(transform(matrix, corners(box)))
