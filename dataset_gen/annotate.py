@@ -27,11 +27,21 @@ _PADS_OF_A_CLOSE_UP = 16  # a package that shows so many is no sliver
 
 
 @dataclass(frozen=True)
+class Copy:
+    """One board in an image, of which a panel has several."""
+
+    placement: Placement
+    presences: list[Presence]  # of the design's components
+
+
+@dataclass(frozen=True)
 class Annotation:
     parts: Detections  # those fitted, cut to the image
     unfitted: Detections  # empty footprints; the attribute `reason` says how they were told
     pixel_size_mm: float
     extras: dict[str, Any]  # fields for the COCO image
+    copies: list[Copy]
+    field: Field
 
 
 class Annotator:
@@ -51,11 +61,15 @@ class Annotator:
         picture = Picture(radiograph.pixels)
         stated_px_per_mm = 1 / radiograph.pixel_size_mm if radiograph.pixel_size_mm else None
         placements = self._registrar.place(picture, stated_px_per_mm, point_pairs or ())
-        field = Field(picture)
+        field, reference = Field(picture), self._registrar.reference
+        boards = [
+            Copy(each, check_parts(self.board, DensityMap(reference, picture, each)))
+            for each in placements
+        ]
         parts = Detections.joined(
             [
-                self._parts(picture, field, placement, number, vouched_for=bool(point_pairs))
-                for number, placement in enumerate(placements, 1)
+                self._parts(picture, field, copy, number, vouched_for=bool(point_pairs))
+                for number, copy in enumerate(boards, 1)
             ]
         )
         verdicts = [attributes.pop("presence") for attributes in parts.attributes]
@@ -82,17 +96,16 @@ class Annotator:
             "unchecked": _refs(parts[presence == Presence.UNCHECKED]),
             "doubtful": _refs(parts[presence == Presence.DOUBTFUL]),
         }
-        return Annotation(parts[fitted], parts[~fitted], pixel_size_mm, extras)
+        return Annotation(parts[fitted], parts[~fitted], pixel_size_mm, extras, boards, field)
 
     def _parts(
-        self, picture: Picture, field: Field, placement: Placement, copy: int, vouched_for: bool
+        self, picture: Picture, field: Field, copy: Copy, number: int, vouched_for: bool
     ) -> Detections:
-        components = self.board.components
+        components, placement = self.board.components, copy.placement
         matrices = {side: placement.camera.homography(side) for side in ("top", "bottom")}
         parts = Detections.of_components(components, [matrices[part.side] for part in components])
-        density = DensityMap(self._registrar.reference, picture, placement)
-        for attributes, verdict in zip(parts.attributes, check_parts(self.board, density)):
-            attributes.update(panel_copy=copy, presence=verdict)
+        for attributes, verdict in zip(parts.attributes, copy.presences):
+            attributes.update(panel_copy=number, presence=verdict)
         parts = _within(field, parts, components, matrices).clipped((0, 0, *picture.size))
 
         strays = parts[~placement.confirms(parts.boxes_xyxy_px.reshape(-1, 2, 2).mean(axis=1))]

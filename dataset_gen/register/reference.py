@@ -22,8 +22,8 @@ _SOLDER = 0.7
 _PIN = 2.0
 _PLATING = 0.7
 _PLATING_MM = 0.05
-_BODIES = {"capacitor": 1.0, "inductor": 0.8, "polar_capacitor": 0.6, "bga": 0.15}
-_BODIES |= dict.fromkeys(("connector", "switch", "crystal"), 0.25)
+BODY_DENSITIES = {"capacitor": 1.0, "inductor": 0.8, "polar_capacitor": 0.6, "bga": 0.15}
+BODY_DENSITIES |= dict.fromkeys(("connector", "switch", "crystal"), 0.25)
 
 _PIXELS = 2e6
 _PX_PER_MM_RANGE = (8.0, 40.0)
@@ -102,9 +102,9 @@ def _parts(canvas: Canvas, board: Board, side: Side) -> np.ndarray:
     parts = [part for part in board.components if part.fitted]
     density = np.zeros(canvas.shape, np.float32)
     for part in parts:
-        if part.side == side and part.body_mm and part.class_name in _BODIES:
+        if part.side == side and part.body_mm and part.class_name in BODY_DENSITIES:
             body = canvas.fixed_point([part.body_mm])
-            cv2.fillPoly(density, body, _BODIES[part.class_name], shift=SUBPIXEL_BITS)
+            cv2.fillPoly(density, body, BODY_DENSITIES[part.class_name], shift=SUBPIXEL_BITS)
     pads = (pad for part in parts for pad in part.pads if pad.side == side and not pad.hole)
     return cv2.add(density, _SOLDER, density, _mask(canvas, (pad.outline_mm() for pad in pads)))
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -16,6 +17,7 @@ from dataset_gen.atomic import write_atomically
 from dataset_gen.board import Board
 from dataset_gen.coco import ANNOTATIONS_NAME, CocoImage, numbered, read_coco, write_coco
 from dataset_gen.errors import UsageError
+from dataset_gen.simulate.defects import defect_records
 from dataset_gen.simulate.dice import Dice
 from dataset_gen.simulate.procedural import random_board
 from dataset_gen.simulate.scene import random_tilt_deg, random_turn_deg, simulate
@@ -35,12 +37,15 @@ class Series:
     seed: int = 0
     px_per_mm: tuple[float, float] = (8.0, 30.0)
     max_side_px: int = 1024
+    defect_share: float | None = None  # with one, the defects are listed and the solder is masked
 
     def __post_init__(self) -> None:
         if not PX_PER_MM_LIMITS[0] <= self.px_per_mm[0] <= self.px_per_mm[1] <= PX_PER_MM_LIMITS[1]:
             raise UsageError("the scale rises, within {:g} to {:g} px/mm".format(*PX_PER_MM_LIMITS))
         if not MAX_SIDE_LIMITS_PX[0] <= self.max_side_px <= MAX_SIDE_LIMITS_PX[1]:
             raise UsageError("an image's side is from {} to {} px".format(*MAX_SIDE_LIMITS_PX))
+        if not 0 <= (self.defect_share or 0) <= 1:
+            raise UsageError("the share of defects is from 0 to 1")
         if self.seed < 0:
             raise UsageError("the seed is a whole number from 0 up")
 
@@ -50,17 +55,29 @@ class Series:
         dice = Dice.of(rng)
         pose = random_tilt_deg(dice), random_turn_deg(dice), dice.chance(0.5)
         scale = dice.log_uniform(*self.px_per_mm)
-        picture = simulate(board, rng, scale, *pose, self.max_side_px, dice.chance(0.04))
+        round_field = dice.chance(0.04) and self.defect_share is None
+        picture = simulate(
+            board, rng, scale, *pose, self.max_side_px, round_field, self.defect_share
+        )
         bright, name = dice.chance(0.25), f"simulated-{number:06}.png"
         pixels = 255 - picture.pixels if bright else picture.pixels
         write_atomically(self.out / "images" / name, cv2.imencode(".png", pixels)[1].tobytes())
-        extras = {
+        extras: dict[str, Any] = {
             "board": board.name if self.designs else f"procedural-{self.seed}-{number}",
             "pixel_size_mm": round(1 / scale, 6),
             "pixel_size_source": "design",
             "dense_is_bright": bright,
             "simulated": True,
         }
+        if picture.solder_mask is not None:
+            mask = cv2.imencode(".png", picture.solder_mask)[1].tobytes()
+            write_atomically(self.out / "voids" / f"{name}.png", mask)
+            extras["defects"] = [
+                record
+                for truth in picture.truths
+                for record in defect_records(truth, picture.mm_to_px[truth.terminals.part.side])
+                if 0 <= record["x_px"] < pixels.shape[1] and 0 <= record["y_px"] < pixels.shape[0]
+            ]
         return CocoImage(name, pixels.shape[1], pixels.shape[0], picture.parts, extras)
 
 

@@ -1,12 +1,12 @@
 """Decides what is wrong with each part and joint of a simulated board: the exact labels."""
 
-import cmath
 import math
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from dataset_gen.geometry import transform
 from dataset_gen.simulate.dice import Dice
 from dataset_gen.terminals import Pose, Terminals
 from dataset_gen.workmanship import PartLimits
@@ -22,6 +22,7 @@ MEASURES = (
 )
 
 _LIMITS: Any = PartLimits()
+_MOST_GOOD = 0.8  # of a limit
 _WIDEST_BRIDGE_MM = 0.65
 _WITH_VISIBLE_OPENS = ("resistor", "capacitor", "sot", "sop", "qfp", "qfn")
 _SMALL_CHIP_MM = 3.0  # between the pads' centres; heavier parts do not stand up
@@ -32,7 +33,7 @@ class Process:
     """How well a board was assembled. Sizes of deviations are multiples of the default limits."""
 
     defect_share: float  # of the parts, and of the joints of the others
-    good: tuple[float, float] = (0.0, 0.8)
+    good: tuple[float, float] = (0.0, _MOST_GOOD)
     defective: tuple[float, float] = (1.2, 3.0)
 
 
@@ -119,7 +120,7 @@ def _measures(
     roles, ball = terminals.roles, terminals.roles == "ball"
     # No joint has a factor below 1, so the good ones spread from there to their largest.
     size, most, limit = sizes["solder_factor"], process.good[1], _LIMITS.solder_factor
-    factor = np.where(size > most, size * limit, 1 + size * (limit - 1 / 0.8))
+    factor = np.where(size > most, size * limit, 1 + size * (limit - 1 / _MOST_GOOD))
     factor = np.where(roles == "pin", 1 / factor, factor ** signs.astype(float))
     voided = ball | (roles == "thermal")
     values = {
@@ -191,21 +192,20 @@ def _beside(terminals: Terminals, index: int, diameter: float, dice: Dice) -> co
     return complex(terminals.centres_mm[index] + local * terminals.outward[index])
 
 
-def defect_records(truth: PartTruth) -> list[dict[str, Any]]:
+def defect_records(truth: PartTruth, mm_to_px: np.ndarray) -> list[dict[str, Any]]:
     """A part's defects as plain data."""
-    ref, (shift, turn) = truth.terminals.part.ref, truth.pose
-    records: list[dict[str, Any]] = []
-    if truth.defect:
-        moved = {"offset_mm": abs(shift), "rotation_deg": abs(math.degrees(turn))}
-        records.append({"ref": ref, "kind": truth.defect, **(moved if shift else {})})
+    terminals, (shift, turn) = truth.terminals, truth.pose
+
+    def record(kind: str, place_mm: complex, **fields: Any) -> dict[str, Any]:
+        x, y = transform(mm_to_px, (place_mm.real, place_mm.imag)).round(1).tolist()
+        return {"kind": kind, "ref": terminals.part.ref, "x_px": x, "y_px": y, **fields}
+
+    moved = {"offset_mm": abs(shift), "rotation_deg": abs(math.degrees(turn))} if shift else {}
+    records = [record(truth.defect, terminals.pivot_mm, **moved)] if truth.defect else []
     for index, kind in enumerate(truth.joint_defects):
         if kind:
-            records.append({"ref": ref, "pin": truth.terminals.pads[index].name, "kind": kind})
-        if measure := _MEASURE_OF.get(kind):
-            records[-1][measure] = float(truth.measures[measure][index])
+            measure = _MEASURE_OF.get(kind)
+            size = {measure: float(truth.measures[measure][index])} if measure else {}
+            pin = terminals.pads[index].name
+            records.append(record(kind, terminals.centres_mm[index], pin=pin, **size))
     return records
-
-
-def direction_deg(direction: complex) -> float:
-    """As `placement` takes it."""
-    return -math.degrees(cmath.phase(direction))

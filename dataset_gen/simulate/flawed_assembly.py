@@ -8,7 +8,7 @@ from dataset_gen.board import Board, Component, Side
 from dataset_gen.geometry import as_polygon, placement, transform
 from dataset_gen.simulate.assembly import assemble, surface_height_mm
 from dataset_gen.simulate.canvas import Canvas
-from dataset_gen.simulate.defects import PartTruth, Process, direction_deg, draw_truth
+from dataset_gen.simulate.defects import PartTruth, Process, draw_truth
 from dataset_gen.simulate.dice import Dice
 from dataset_gen.simulate.hardware import add_hardware
 from dataset_gen.simulate.package import package_of
@@ -86,7 +86,7 @@ def _resting(truth: PartTruth, dice: Dice) -> tuple[np.ndarray, np.ndarray]:
     if truth.defect not in ("tombstone", "on_edge"):
         return terminals.matrix(truth.pose), attached
     foot, pivot = dice.randrange(2), terminals.pivot_mm
-    frame = placement(pivot.real, pivot.imag, direction_deg(terminals.outward[foot]))
+    frame = placement(pivot.real, pivot.imag, -np.angle(terminals.outward[foot], deg=True))
     if truth.defect == "on_edge":
         change = placement(0, dice.gauss(0, 0.05)) @ np.diag([1, dice.uniform(0.4, 0.65), 1])
     else:  # from upright to leaning

@@ -68,18 +68,24 @@ class BoardPool:
         return project(board, view, dice.uniform(24, 36), slant, dice)
 
 
+@dataclass
 class DefectPool(BoardPool):
-    """Boards with defects of every size. Their pictures have `truths` and a `solder_mask`."""
+    """Boards with defects. Their pictures have `truths` and a `solder_mask`."""
+
+    process: Process | None = None  # by default each board has its own
 
     def _project(self, number: int) -> Projection:
         rng = np.random.default_rng([*self.seed, number])
         dice = Dice.of(rng)
-        board = random_board(rng, (dice.uniform(26, 42), dice.uniform(24, 34)), bare_share=0)
+        for _ in range(dice.choice((1, 4))):  # on real boards, balls are a third of the joints
+            board = random_board(rng, (dice.uniform(26, 42), dice.uniform(24, 34)), bare_share=0)
+            if any(part.class_name == "bga" and part.fitted for part in board.components):
+                break
         if dice.chance(_ONE_SIDED_SHARE):
             top = tuple(part for part in board.components if part.side == "top")
             board = replace(board, components=top)
         good = min(0.8, dice.uniform(0.15, 1.4))
-        process = Process(dice.uniform(0.04, 0.22), (0, good), (0.9, 3.0))
+        process = self.process or Process(dice.uniform(0.04, 0.22), (0, good), (0.9, 3.0))
         x0, y0, x1, y1 = board.box_xyxy_mm
         slant = random_slant(min(random_tilt_deg(dice), dice.uniform(5, 25)), dice)
         view = (x0 - 1, y0 - 1, x1 + 1, y1 + 1)

@@ -30,6 +30,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="PX",
         help="a larger board is shown in part (default: %(default)s)",
     )
+    add(
+        "--defects",
+        type=float,
+        metavar="SHARE",
+        help="give this share of parts and joints a defect; list those, and write solder masks",
+    )
     add("--workers", type=int, metavar="N", help="processes (default: one for each core)")
 
 
@@ -42,6 +48,8 @@ def run(arguments: Namespace) -> int:
             print(f"xray-detect: {error}", file=sys.stderr)
     if boards or not arguments.designs:
         scales = tuple(arguments.px_per_mm)
-        series = Series(arguments.out, boards, arguments.seed, scales, arguments.max_side)
+        series = Series(
+            arguments.out, boards, arguments.seed, scales, arguments.max_side, arguments.defects
+        )
         print(write_dataset(series, arguments.count, arguments.workers))
     return int(len(boards) < len(arguments.designs))

@@ -17,7 +17,7 @@ from xray_detect.inference.preparation import Prepared, prepare
 from xray_detect.inference.tiling import find_parts
 from xray_detect.models.card import ModelCard, read_card
 
-_PHOTOGRAPH_COLOUR_SHARE = 0.2
+PHOTOGRAPH_COLOUR_SHARE = 0.2
 _DOUBTFUL_POLARITY_LOGIT = 1.5  # below this, both polarities are tried
 _DOUBTFUL_BOARD = 0.5
 _SURE_PARTS_OVERRULE = 12  # so many sure parts make it a board, whatever the survey says
@@ -44,7 +44,7 @@ def label_with(engine: Engine, card: ModelCard, radiograph: Radiograph) -> Label
     if not card.preprocessing.surveyed:
         parts = detect_prepared(engine, card, prepare(radiograph, card.preprocessing, None))
         return Labelling(parts, radiograph.pixel_size_mm, radiograph.pixel_size_source)
-    if radiograph.colour_share > _PHOTOGRAPH_COLOUR_SHARE:
+    if radiograph.colour_share > PHOTOGRAPH_COLOUR_SHARE:
         return Labelling(Detections.of(), unsuitable_reason="a colour picture, not a radiograph")
     way = Orientation.of(radiograph.pixels)  # a board has no right way up
     labelling = _label_board(engine, card, replace(radiograph, pixels=way.apply(radiograph.pixels)))

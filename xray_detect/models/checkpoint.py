@@ -1,7 +1,5 @@
 """Builds, saves and loads models. A checkpoint is safetensors plus JSON, never a pickle."""
 
-import hashlib
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +7,13 @@ import safetensors.torch
 import torch
 from torch import nn
 
-from dataset_gen.atomic import write_atomically
 from dataset_gen.errors import InputError
 from xray_detect.models.backbone import Backbone
-from xray_detect.models.card import CARD_NAME, WEIGHTS_NAME, ModelCard, model_folder, read_card
+from xray_detect.models.card import ModelCard, read_card, read_weights, write_model
 from xray_detect.models.detector import Detector
+from xray_detect.models.joint_ensemble import JointEnsemble
 from xray_detect.models.part_network import PartNetwork
+from xray_detect.models.solder_segmenter import SolderSegmenter
 from xray_detect.models.stock import StockDetector
 from xray_detect.models.surveyor import Surveyor
 
@@ -31,6 +30,10 @@ class Model(nn.Module):
 
 def _network(card: ModelCard, pretrained: bool) -> Any:
     shape, class_count = card.architecture, len(card.categories)
+    if card.task == "joints":
+        return JointEnsemble(members=int(shape.head.split()[0]))
+    if card.task == "solder":
+        return SolderSegmenter()
     backbone = Backbone(shape.backbone, pretrained, shape.kept_blocks)
     if card.task != "detect":
         return PartNetwork(backbone, class_count, card.task == "localize")
@@ -45,22 +48,17 @@ def save_model(folder: Path, model: Model, card: ModelCard, half: bool = False) 
         name: (value.half() if half and value.ndim > 1 else value).cpu().contiguous()
         for name, value in model.state_dict().items()
     }
-    content = safetensors.torch.save(tensors)
-    write_atomically(folder / WEIGHTS_NAME, content)
-    card = replace(card, weights_sha256=hashlib.sha256(content).hexdigest())
-    write_atomically(folder / CARD_NAME, card.to_json())
+    write_model(folder, safetensors.torch.save(tensors), card)
 
 
 def load_model(path: Path | None = None) -> tuple[Model, ModelCard]:
     card = read_card(path)
+    if card.is_classical:
+        raise InputError(f"{path}: a classical classifier has no network to export or learn from")
     model = Model(card)
     load_weights(model, path)
     return model.eval(), card
 
 
 def load_weights(model: Model, path: Path | None) -> None:
-    card, weights = read_card(path), model_folder(path) / WEIGHTS_NAME
-    content = weights.read_bytes()
-    if hashlib.sha256(content).hexdigest() != card.weights_sha256:
-        raise InputError(f"{weights}: damaged, or not the weights that {CARD_NAME} describes")
-    model.load_state_dict(safetensors.torch.load(content))
+    model.load_state_dict(safetensors.torch.load(read_weights(path)))

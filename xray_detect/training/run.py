@@ -5,27 +5,26 @@ import os
 import sys
 import tempfile
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 
 import cv2
 import torch
-from hydra.errors import InstantiationException
-from hydra.utils import instantiate
 from omegaconf import DictConfig
-from pytorch_lightning.loggers import Logger
 from timm.optim import list_optimizers
 
 from dataset_gen.errors import InputError, UsageError
 from dataset_gen.export.pictures import write_png
 from xray_detect.training.cache import Cache, digest
 from xray_detect.training.detection import detection_task
-from xray_detect.training.fit import RESUME_NAME, fit
-from xray_detect.training.ingredients import gather, splits_of
+from xray_detect.training.fit import RESUME_NAME, fit, loggers_of, precision_of
+from xray_detect.training.ingredients import Ingredients, gather, splits_of
+from xray_detect.training.joints import joints_task
 from xray_detect.training.keeper import Keeper, Pruner
 from xray_detect.training.learner import Learner, Schedule
 from xray_detect.training.parts import part_task
-from xray_detect.training.precision import avoid_slow_bf16_kernels, fastest_precision
-from xray_detect.training.record import EXAMPLE_NAME, Record, read_record
+from xray_detect.training.precision import avoid_slow_bf16_kernels
+from xray_detect.training.record import EXAMPLE_NAME, TSNE_NAME, Record, read_record
 from xray_detect.training.settings import (
     PART_TASKS,
     check_folder,
@@ -33,6 +32,7 @@ from xray_detect.training.settings import (
     compose_config,
     flat_settings,
 )
+from xray_detect.training.solder import solder_task
 from xray_detect.training.splits import Splits, hash_of
 from xray_detect.training.surveying import survey_task
 from xray_detect.training.task import Task
@@ -41,19 +41,28 @@ _TASKS = {
     **dict.fromkeys(PART_TASKS, part_task),
     "detect": detection_task,
     "survey": survey_task,
+    "solder": solder_task,
+    "joints": joints_task,
 }
+# Tasks that are more than one network and its loss. Importing them would slow the others' start.
+_OWN_RUNS = {
+    "baselines": "xray_detect.training.baselines.contest",
+    "gan": "xray_detect.training.synthesis.gan",
+    "compare": "xray_detect.training.synthesis.compare",
+}
+_PRODUCTS = {"gan": "samples", "compare": TSNE_NAME}
 _NEW_HEADS_LR = 2e-3
 _TRAINED_MODEL_LR = 4e-4
 
 
 def train(overrides: Sequence[str] = (), config_dir: Path | None = None) -> Path:
-    """Trains, or goes on training, as Hydra overrides say. Gives the folder of the model."""
+    """Trains, or goes on training, as Hydra overrides say. Gives its model, or other product."""
     config = compose_config(overrides, config_dir)
     if config.sweep.grids or config.sweep.trials or config.sweep.ray:
         raise UsageError("these settings are those of a sweep; add -m")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         run_once(config, Cache(Path(scratch)))
-    return Path(config.out) / "model"
+    return Path(config.out) / _PRODUCTS.get(config.task.name, "model")
 
 
 def run_once(
@@ -75,9 +84,11 @@ def run_once(
     workers = _share_out_cores(config, cores or os.cpu_count() or 1)
     torch.manual_seed(config.seed)
     given = gather(config, splits)
+    if config.task.name in _OWN_RUNS:
+        return _run_its_own_way(config, given)
     task = _TASKS[config.task.name](config, given, max(workers, 1), cache)
     schedule = _schedule(config, given.source is not None and given.source.name != "coco")
-    loggers = _loggers(config)
+    loggers = loggers_of(config)
     claim_folder(config)
     record = _first_record(config, task, splits, schedule, earlier)
     if not earlier or earlier.status != "unfinished":
@@ -92,7 +103,6 @@ def run_once(
     fates = task.fates if task.learning_part == "network" else ()
     learner = Learner(network, task.losses, task.batches, schedule, workers, config.seed, fates)
     keeper = Keeper(task, record, out, config.half, settings.patience, pruner)
-    precision = settings.precision
     fit(
         learner,
         out,
@@ -105,12 +115,21 @@ def run_once(
         devices=settings.devices,
         # Blocks that wait their turn, and heads that see no part, get no gradient.
         strategy="auto" if settings.devices == 1 else "ddp_find_unused_parameters_true",
-        precision=fastest_precision(settings.accelerator) if precision == "auto" else precision,
+        precision=precision_of(settings),
     )
     if learner.trainer.is_global_zero:
         task.model.to("cuda" if record.on_gpu else "cpu")
         keeper.finish()
         (out / RESUME_NAME).unlink(missing_ok=True)
+    return record
+
+
+def _run_its_own_way(config: DictConfig, given: Ingredients) -> Record:
+    if not given.splits.datasets:
+        raise UsageError(f"task={config.task.name} needs data.path, a labelled dataset")
+    record = import_module(_OWN_RUNS[config.task.name]).run(config, given)
+    record.status = "finished"
+    record.write(Path(config.out))
     return record
 
 
@@ -125,6 +144,8 @@ def _share_out_cores(config: DictConfig, cores: int) -> int:
         workers = min(cores - 1, 16) if _on_gpu(config) else cores // 4
         if config.task.name in PART_TASKS and not config.augmentation.pixels:
             workers = 0  # such a batch is made faster than it is sent
+        if config.task.name in _OWN_RUNS:
+            workers = 0
     threads = config.trainer.threads
     torch.set_num_threads(max(1, cores - workers) if threads == "auto" else threads)
     torch.set_flush_denormal(True)
@@ -146,13 +167,6 @@ def _schedule(config: DictConfig, from_our_model: bool) -> Schedule:
         optimizer.warmup_steps,
         optimizer.decay_share,
     )
-
-
-def _loggers(config: DictConfig) -> list[Logger]:
-    try:
-        return [instantiate(each, save_dir=config.out) for each in config.logger.values()]
-    except InstantiationException as error:
-        raise UsageError(f"logger: {error}") from error
 
 
 def _first_record(

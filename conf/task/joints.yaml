@@ -1,0 +1,7 @@
+# The ensemble that `inspect` judges solder joints with.
+name: joints
+members: 8
+bad_joints: null  # a table of the bad joints in data.path: image, ref, pin
+validation_boards: 60  # simulated ones, on which the threshold is set
+batch_size: 512
+optimizer: muon

@@ -1,0 +1,196 @@
+"""Inspects a board that is placed on its design: presence, placement and joints of each part."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dataset_gen.board import Board
+from dataset_gen.detections import Detections
+from dataset_gen.geometry import BoxXYXY, bounds, transform
+from dataset_gen.register.fitted import Presence
+from dataset_gen.simulate.defects import PART_FAULTS
+from dataset_gen.terminals import Pose, Terminals
+from xray_detect.inference.joint_views import JointViews, Matrices
+from xray_detect.inspection.findings import Finding, Verdict
+from xray_detect.inspection.joints import MeasuredJoints
+from xray_detect.inspection.limits import Limits
+from xray_detect.inspection.placement import FittedPose, fit_pose, placement_findings
+from xray_detect.inspection.sightings import Sightings
+
+_BELIEVED, _SURE = 0.5, 0.95
+_DOUBTED = 0.3  # a chance of being missing that an empty footprint's other signs make up for
+_FAULT_REASONS = {
+    "missing": "no part on the footprint",
+    "tombstone": "the part stands on one end",
+    "on_edge": "the part stands on its edge",
+}
+
+
+class Design:
+    """A board with its joints laid out. Keep it for further images."""
+
+    def __init__(self, board: Board) -> None:
+        self.board = board
+        terminals = [Terminals.of(part) for part in board.components]
+        with_joints = [row for row, each in enumerate(terminals) if len(each) and each.part.fitted]
+        self.numbers = {row: number for number, row in enumerate(with_joints)}  # in `views`
+        self.views = JointViews(board, [terminals[r] for r in with_joints]) if with_joints else None
+        # A placement table has no pads; they are then guessed from the names of the footprints.
+        self.pads_are_guessed = not (board.tracks or board.zones)
+
+    def boxes(self, matrices: Matrices) -> Detections:
+        parts = self.board.components
+        return Detections.of_components(parts, [matrices[part.side] for part in parts])
+
+
+@dataclass(frozen=True, eq=False)
+class PlacedBoard:
+    """One copy of a design in an image, with all that was measured on it."""
+
+    design: Design
+    matrices: Matrices
+    presences: Sequence[Presence]
+    joints: MeasuredJoints | None  # those in view
+    sightings: Sightings
+    solder_mask: np.ndarray
+    limits: Limits
+
+    def findings(self) -> list[Finding]:
+        findings, unseen, claimed = [], [], set[int | None]()
+        for row, part in enumerate(self.design.board.components):
+            if not self.sightings.expected[row] or self.limits.skips(part.class_name, part.ref):
+                continue
+            number = self.design.numbers.get(row)
+            places = self.joints.of_part(number) if self.joints and number is not None else []
+            if number is not None and not len(places):
+                unseen.append(part.ref)
+                continue
+            own = (
+                self._of_part(row, np.asarray(places), claimed)
+                if len(places)
+                else self._padless(row)
+            )
+            if part.size_guessed or self.design.pads_are_guessed:
+                own = map(_unproven, own)
+            findings += [replace(each, ref=part.ref, class_name=part.class_name) for each in own]
+        findings += self._unexpected(claimed)
+        if unseen:
+            whole = (0.0, 0.0, *map(float, self.solder_mask.shape[::-1]))
+            reason = f"{len(unseen)} of the design's parts are outside the picture"
+            findings.append(
+                Finding("unmeasured", "review", whole, reason=reason, details={"refs": unseen})
+            )
+        return findings
+
+    def _box(self, row: int) -> BoxXYXY:
+        return bounds(self.sightings.designed.boxes_xyxy_px[row].reshape(2, 2))
+
+    def _padless(self, row: int) -> Iterator[Finding]:
+        reason = "the design gives this part no soldered pad"
+        yield Finding("unmeasured", "review", self._box(row), reason=reason)
+
+    def _of_part(self, row: int, places: np.ndarray, claimed: set[int | None]) -> Iterator[Finding]:
+        assert self.joints is not None
+        joints, box, number = self.joints, self._box(row), self.design.numbers[row]
+        terminals, limits = joints.views.parts[number], joints.limits[places[0]]
+        clear = places[~joints.hidden[places]]
+        if not len(clear):
+            yield Finding("unmeasured", "review", box, reason="hidden behind something dense")
+            return
+        if len(places) < len(terminals):
+            reason = f"{len(terminals) - len(places)} of its joints are outside the picture"
+            yield Finding("unmeasured", "review", box, reason=reason)
+        if fault := self._fault(row, terminals, clear, box):
+            # A part that is far off leaves its pads as empty as a missing one does.
+            moved = None if self.sightings.in_place(row) else self.sightings.nearby(row)
+            if moved is not None and (fault.kind == "missing" or not terminals.is_chip):
+                claimed.add(moved)
+                pose = FittedPose(self._pose_of_sighting(row, moved))
+                found = list(placement_findings(terminals, pose, limits, box))
+                if any(each.verdict == "fail" for each in found):
+                    yield from (each for each in found if each.kind != "rotation")
+                    return
+            yield (
+                fault
+                if limits.missing or fault.kind != "missing"
+                else replace(fault, verdict="pass")
+            )
+            return
+        yield Finding("missing", "pass", box)
+        if limits.wrong_package and (seen := self.sightings.other_package(row)):
+            yield _wrong_package(terminals.part.class_name, seen, box)
+        movable = clear[joints.views.roles[joints.rows[clear]] != "pin"]
+        if len(movable):
+            rows = joints.rows[movable]
+            moves = joints.readings.of(movable).moves_mm(joints.views.spans_mm[rows])
+            pose = fit_pose(terminals, rows - joints.views.rows_of(number)[0], *moves)
+            yield from placement_findings(terminals, pose, limits, box)
+        yield from joints.findings(places, self.solder_mask)
+
+    def _fault(
+        self, row: int, terminals: Terminals, clear: np.ndarray, box: BoxXYXY
+    ) -> Finding | None:
+        """That the part is gone, or stands up."""
+        assert self.joints is not None
+        readings = self.joints.readings.of(clear)
+        kinds = PART_FAULTS if terminals.is_chip else PART_FAULTS[:1]
+        chances = np.array([readings.chance(kind) for kind in kinds])
+        kind, together = kinds[chances.mean(axis=(1, 2)).argmax()], chances.sum(axis=0).clip(0, 1)
+        belief, presence = float(readings.belief(together.mean(axis=0)).mean()), self.presences[row]
+        empty, seen = not presence.fitted, self.sightings.in_place(row)
+        if not (belief > _BELIEVED or (empty and (together.mean() > _DOUBTED or not seen))):
+            return None
+        verdict: Verdict = "review"
+        if kind != "missing" or not seen:
+            verdict = "fail" if belief > _SURE or empty or not seen else "review"
+        reason = presence.value if empty and kind == "missing" else _FAULT_REASONS[kind]
+        return Finding(kind, verdict, box, reason=reason, confidence=round(belief, 3))
+
+    def _pose_of_sighting(self, row: int, number: int) -> Pose:
+        boxes = (
+            self.sightings.designed.boxes_xyxy_px[row],
+            self.sightings.seen.boxes_xyxy_px[number],
+        )
+        to_board = np.linalg.inv(self.matrices[self.design.board.components[row].side])
+        designed, seen = transform(to_board, np.reshape(boxes, (2, 2, 2)).mean(axis=1)) @ (1, 1j)
+        return Pose(complex(seen - designed))
+
+    def _unexpected(self, claimed: set[int | None]) -> Iterator[Finding]:
+        seen, parts = self.sightings.seen, self.design.board.components
+        x0, y0, x1, y1 = self.design.board.box_xyxy_mm
+        for number, row in self.sightings.strangers():
+            box = bounds(seen.boxes_xyxy_px[number].reshape(2, 2))
+            x, y = transform(
+                np.linalg.inv(self.matrices["top"]), np.reshape(box, (2, 2)).mean(axis=0)
+            )
+            name, ref = str(seen.class_names[number]), None if row is None else parts[row].ref
+            if number in claimed or not (x0 < x < x1 and y0 < y < y1):
+                continue
+            if self.limits.for_part(name, ref).unexpected:
+                # Paste that reflowed on an empty footprint looks much like a resistor.
+                sure = name != "resistor" or (row is not None and self.presences[row].fitted)
+                reason = f"a {name} where the design " + ("fits none" if ref else "has no part")
+                yield Finding(
+                    "unexpected",
+                    "fail" if sure else "review",
+                    box,
+                    ref=ref,
+                    class_name=name,
+                    reason=reason,
+                    confidence=round(float(seen.scores[number]), 3),
+                )
+
+
+def _wrong_package(designed: str, seen: str, box: BoxXYXY) -> Finding:
+    faint = (designed, seen) == ("capacitor", "resistor")  # as capacitors of a few pF are
+    reason = f"it looks like a {seen}, and the design has a {designed}"
+    return Finding("wrong_package", "review" if faint else "fail", box, reason=reason)
+
+
+def _unproven(finding: Finding) -> Finding:
+    if finding.verdict != "fail":
+        return finding
+    return replace(
+        finding, verdict="review", reason="the design gives no pads, so they are guessed"
+    )

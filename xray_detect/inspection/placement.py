@@ -1,0 +1,83 @@
+"""Where a part lies, from the moves of its terminals, and whether that is within the limits."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from dataset_gen.geometry import BoxXYXY
+from dataset_gen.terminals import Pose, Terminals
+from dataset_gen.workmanship import PartLimits
+from xray_detect.inspection.findings import Finding, Verdict
+
+_USUAL_MOVE_MM = 0.12  # what is assumed of a part, where its joints say little
+_INDEPENDENT_JOINTS = 6  # like joints err alike, so more of them add no certainty
+_SURE_DEVIATIONS = 2.0
+_OUTLIER_DEVIATIONS = 2.5
+_UNCERTAIN = "over the limit by less than the uncertainty"
+
+
+@dataclass(frozen=True)
+class FittedPose:
+    pose: Pose
+    alternatives: tuple[Pose, ...] = ()  # on the rim of its uncertainty
+
+
+def fit_pose(
+    terminals: Terminals, joints: np.ndarray, moves_mm: np.ndarray, deviations_mm: np.ndarray
+) -> FittedPose:
+    """Robust least squares. Moves are outward and sideways, for the part's joints `joints`."""
+    arms = (terminals.centres_mm - terminals.pivot_mm)[joints]
+    radius = max(0.3, float(abs(arms).max()))
+    unit_moves = np.column_stack([np.ones_like(arms), np.full_like(arms, 1j), 1j * arms / radius])
+    unit_moves /= terminals.outward[joints, None]
+    terms = np.concatenate([unit_moves.real, unit_moves.imag]) / deviations_mm.T.reshape(-1, 1)
+    seen = (moves_mm / deviations_mm).T.ravel()
+    weights = trust = np.full(len(seen), min(1.0, _INDEPENDENT_JOINTS / len(joints)))
+    for _ in range(3):
+        covariance = np.linalg.inv((terms.T * weights) @ terms + np.eye(3) / _USUAL_MOVE_MM**2 / 4)
+        best = covariance @ (terms.T * weights) @ seen
+        weights = trust / (1 + ((terms @ best - seen) / _OUTLIER_DEVIATIONS) ** 2)
+    steps = np.linalg.cholesky(covariance).T * _SURE_DEVIATIONS
+    poses = [
+        Pose(complex(x, y), turn / radius)
+        for x, y, turn in (best, *(best + steps), *(best - steps))
+    ]
+    return FittedPose(poses[0], tuple(poses[1:]))
+
+
+def placement_findings(
+    terminals: Terminals, fitted: FittedPose, limits: PartLimits, box: BoxXYXY
+) -> Iterator[Finding]:
+    """Without the part's reference. An overhang names the joint where it is largest."""
+    poses = (fitted.pose, *fitted.alternatives)
+    moves = np.array([terminals.moves_mm(pose) for pose in poses])
+    offsets = np.array([[abs(pose.shift_mm)] for pose in poses])
+    turns = np.array([[abs(math.degrees(pose.turn_rad))] for pose in poses])
+    measures = [
+        ("offset", offsets, limits.offset_mm, "mm"),
+        ("rotation", turns, limits.rotation_deg, "deg"),
+        (
+            "side_overhang",
+            terminals.side_overhangs_percent(moves),
+            limits.side_overhang_percent,
+            "%",
+        ),
+        ("end_overhang", terminals.end_overhangs_percent(moves), limits.end_overhang_percent, "%"),
+    ]
+    for kind, values, limit, unit in measures:
+        worst, largest = values[0].argmax(), values.max(axis=1)
+        value = round(float(largest[0]), 3 if unit == "mm" else 1)
+        verdict: Verdict = "pass"
+        if limit is not None and value > limit:
+            verdict = "fail" if largest.min() > limit else "review"
+        reason = _UNCERTAIN * (verdict == "review")
+        finding = Finding(kind, verdict, box, value, limit, unit, reason=reason)
+        if kind == "offset":
+            shift = fitted.pose.shift_mm
+            finding.details.update(x_mm=round(shift.real, 3), y_mm=round(shift.imag, 3))
+        elif unit == "%" and value:
+            pad = terminals.pads[worst]
+            finding = replace(finding, pin=pad.name or None, net=pad.net or None)
+        yield finding

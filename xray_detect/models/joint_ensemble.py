@@ -1,0 +1,56 @@
+"""Small networks that judge a solder joint. They share a trunk, and each has its own head."""
+
+import torch
+from torch import Tensor, nn
+from torchvision.ops import Conv2dNormActivation
+
+from xray_detect.models.joint_layout import FACT_COUNT, OUTPUT_COUNT, PICTURE_CHANNELS, VIEW_PX
+
+_FEATURES = 256
+_MEMBER_WIDTH = 64
+
+
+class _Residual(nn.Module):
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.change = Conv2dNormActivation(channels, channels, activation_layer=None)
+
+    def forward(self, maps: Tensor) -> Tensor:
+        return (maps + self.change(maps)).relu()
+
+
+class JointEnsemble(nn.Module):
+    example_shape = (2, PICTURE_CHANNELS + 1, VIEW_PX, VIEW_PX)
+
+    def __init__(self, members: int) -> None:
+        super().__init__()
+        self.stem = Conv2dNormActivation(PICTURE_CHANNELS, 32, 4, 2, 1, activation_layer=None)
+        self.facts = nn.Sequential(
+            nn.Linear(FACT_COUNT, 64), nn.ReLU(), nn.Linear(64, 32 + _FEATURES)
+        )
+        self.trunk = nn.Sequential(
+            _Residual(32),
+            Conv2dNormActivation(32, 64, stride=2),
+            _Residual(64),
+            Conv2dNormActivation(64, 96, stride=2),
+            _Residual(96),
+            nn.Flatten(),
+            nn.Linear(96 * (VIEW_PX // 8) ** 2, _FEATURES, bias=False),
+            nn.BatchNorm1d(_FEATURES),
+        )
+        self.members = nn.ModuleList(
+            nn.Sequential(
+                nn.Linear(_FEATURES, _MEMBER_WIDTH),
+                nn.ReLU(),
+                nn.Linear(_MEMBER_WIDTH, OUTPUT_COUNT),
+            )
+            for _ in range(members)
+        )
+
+    def forward(self, views: Tensor) -> Tensor:
+        """Gives shape (joints, members, outputs)."""
+        early, late = self.facts(views[:, -1, 0, :FACT_COUNT]).split([32, _FEATURES], dim=1)
+        pictures = views[:, :-1].contiguous(memory_format=torch.channels_last)
+        features = self.trunk((self.stem(pictures) + early[:, :, None, None]).relu())
+        features = (features + late).relu()
+        return torch.stack([member(features) for member in self.members], dim=1)

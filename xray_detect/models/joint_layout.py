@@ -1,0 +1,28 @@
+"""What the joint ensemble takes and gives. Needs no torch."""
+
+import numpy as np
+
+from dataset_gen.simulate.defects import JOINT_FAULTS, PART_FAULTS
+
+VIEW_PX = 32
+# The picture, like joints, this side's pads and bodies, the other side's parts, and holes. One more
+# channel starts with a few numbers that say what kind of joint it is.
+PICTURE_CHANNELS = 6
+FACT_COUNT = 32
+
+FLAGS = (*PART_FAULTS, *JOINT_FAULTS, "hidden", "unusual")  # the last is for a lab's own defects
+BIN_COUNT = 16
+BIN_CENTRES = {
+    "solder_factor": np.linspace(-2.8125, 2.8125, BIN_COUNT),  # in doublings
+    "void_percent": np.linspace(0, 75, BIN_COUNT),
+    "ball_size_percent": np.linspace(-75, 75, BIN_COUNT),
+    "ball_ovality_percent": np.linspace(0, 75, BIN_COUNT),
+    "solder_ball_mm": np.linspace(0, 0.45, BIN_COUNT),
+}
+MOVE_UNITS = 8  # in the side of a view
+
+# A member's outputs: the terminal's move outward and sideways, the logarithms of their Laplace
+# scales, a logit for each flag, and logits for the bins of each measure.
+MOVE, MOVE_SPREAD, FLAG_LOGITS = slice(0, 2), slice(2, 4), slice(4, 4 + len(FLAGS))
+BIN_LOGITS = slice(FLAG_LOGITS.stop, FLAG_LOGITS.stop + BIN_COUNT * len(BIN_CENTRES))
+OUTPUT_COUNT = BIN_LOGITS.stop
