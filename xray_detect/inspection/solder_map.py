@@ -28,6 +28,7 @@ _TILE_PX, _TILE_MARGIN_PX = 896, 64
 _GLANCE_SIDE_PX = 224
 _PAD_SIDES_PX: tuple[int, ...] = (192, 256, 320)
 _BALL_DIAMETERS_PX = (26, 36)
+_MOST_THRESHOLDED_PIXELS = 8e6
 _SMALLEST_SIDE_PX = 32
 _CLOSE_UP_PROBABILITY = 0.6
 _SURE_LOGIT = 1.5  # a piece of solder that is nowhere as sure as this is dropped
@@ -131,13 +132,15 @@ def _fitted(pixels: np.ndarray, side_px: float) -> np.ndarray:
 
 def _as_mask(logits: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """From (row, column, solder or void) to a mask of that shape."""
-    solder, void = cv2.split(cv2.resize(logits, shape[::-1]))
-    count, pieces = cv2.connectedComponents((solder > 0).view(np.uint8))
+    zoom = min(1.0, math.sqrt(_MOST_THRESHOLDED_PIXELS / math.prod(shape)))
+    solder, void = cv2.split(cv2.resize(logits, [math.ceil(side * zoom) for side in shape[::-1]]))
+    # A large void can look like no joint at all, and still be known for a void.
+    count, pieces = cv2.connectedComponents((np.maximum(solder, void) > 0).view(np.uint8))
     values = np.full(count, BACKGROUND, np.uint8)
     values[pieces[solder > _SURE_LOGIT]] = SOLDER
     mask = values[pieces]
     mask[(void > 0) & (mask > 0)] = VOID
-    return mask
+    return cv2.resize(mask, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
 
 def _in_view(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:

@@ -1,0 +1,130 @@
+"""What the solder segmenter learns from: close-ups, boards, and pictures of neither."""
+
+from functools import lru_cache
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor
+from torch.utils.data import Dataset
+
+from dataset_gen.geometry import box_areas
+from dataset_gen.simulate.dice import Dice
+from dataset_gen.simulate.impostors import random_impostor
+from dataset_gen.simulate.scene import Simulated, random_turn_deg, view_matrix
+from dataset_gen.simulate.solder_close_ups import random_specimen
+from dataset_gen.simulate.solder_close_ups.specimen import CloseUpPicture, Specimen, ripples
+from dataset_gen.simulate.stream import BoardPool, DefectPool, close_up, random_view
+from dataset_gen.window import to_8_bit
+from xray_detect.inference.tiling import resized
+from xray_detect.models.solder_outputs import MAPS, PICTURE_KINDS, STRIDE_PX
+
+NO_KIND = -100  # cross_entropy leaves such a picture out
+_SIDES_PX = {128: 1.0, 160: 2.0, 192: 3.0, 224: 2.5, 256: 2.0}
+_USUAL_SIDE_PX = 192
+_BOARD_SHARE, _UNMAPPED_SHARE = 0.17, 0.3
+_SPECIMENS_PER_STEP, _POOL = 2, 160
+_STEPS_PER_BOARD, _STEPS_PER_FAR_BOARD, _STEPS_PER_IMPOSTOR = 28, 60, 8
+_CLOSE_UP, _INVERTED, _BOARD, _OTHER = range(len(PICTURE_KINDS))
+
+Answers = tuple[Tensor, Tensor, Tensor]  # maps, which of them are known, and each picture's kind
+
+
+class SolderBatches(Dataset):
+    """Item n is the batch of step n. The pictures that have maps come first."""
+
+    def __init__(self, batch_size: int, seed: int) -> None:
+        self._batch_size, self._seed = batch_size, seed
+        self._boards, self._far_boards = DefectPool((seed, 2000), 32), BoardPool((seed, 2001), 24)
+
+    def __getitem__(self, step: int) -> tuple[Tensor, Answers]:
+        dice = Dice(f"{self._seed} solder {step}")
+        side = dice.weighted(_SIDES_PX)
+        count = max(3, round(self._batch_size * (_USUAL_SIDE_PX / side) ** 2))
+        boards, unmapped = (max(1, round(count * s)) for s in (_BOARD_SHARE, _UNMAPPED_SHARE))
+        close = [self._close_up(step, side, dice) for _ in range(count - boards - unmapped)]
+        near = [self._near_board(step, side, dice) for _ in range(boards)]
+        labelled = [(picture.pixels, _CLOSE_UP) for picture in close]
+        labelled += [(to_8_bit(view.pixels), _kind_of(view)) for view in near]
+        labelled += [self._unmapped(step, side, dice) for _ in range(unmapped)]
+        shares = [picture.shares for picture in close] + [_shares_of(view) for view in near]
+        size = (side // STRIDE_PX,) * 2
+        maps = np.stack([cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in shares])
+        known = torch.ones(len(maps), len(MAPS))
+        known[len(close) :, MAPS.index("subject")] = 0
+        pictures, kinds = zip(*labelled)
+        answers = (torch.from_numpy(maps).permute(0, 3, 1, 2) / 255, known, torch.tensor(kinds))
+        return torch.from_numpy(np.stack(pictures)[:, None]), answers
+
+    def _close_up(self, step: int, side: int, dice: Dice) -> CloseUpPicture:
+        number = step * _SPECIMENS_PER_STEP + dice.randrange(_POOL)
+        return _specimen(self._seed, number).picture(side, dice)
+
+    def _near_board(self, step: int, side: int, dice: Dice) -> Simulated:
+        projection = self._boards.draw(step // _STEPS_PER_BOARD + 3, dice)
+        if dice.chance(0.15):
+            return close_up(projection, (side, side), dice)
+        return random_view(projection, (side, side), dice.log_uniform(12, 42), dice)
+
+    def _unmapped(self, step: int, side: int, dice: Dice) -> tuple[np.ndarray, int]:
+        kind = dice.weighted({_INVERTED: 3.3, _BOARD: 3.7, _OTHER: 3})
+        if kind == _INVERTED:
+            return ~self._close_up(step, side, dice).pixels, kind
+        if kind == _BOARD:
+            view = self._far_board(step, int(side * dice.uniform(1, 1.8)), dice)
+            pixels, kind = view.pixels, _kind_of(view)
+        else:
+            pixels = self._other(step, dice)
+        pixels = to_8_bit(resized(pixels, side / len(pixels))[0])
+        if dice.chance(0.4):
+            return ~pixels, _INVERTED if kind == _CLOSE_UP else kind
+        return pixels, kind
+
+    def _far_board(self, step: int, side: int, dice: Dice) -> Simulated:
+        if dice.chance(0.3):
+            projection = self._boards.draw(step // _STEPS_PER_BOARD + 3, dice)
+        else:
+            projection = self._far_boards.draw(step // _STEPS_PER_FAR_BOARD + 3, dice)
+        if dice.chance(0.2):
+            return close_up(projection, (side, side), dice)
+        if dice.chance(0.35):
+            return random_view(projection, (side, side), side / dice.log_uniform(7, 40), dice)
+        # Seen whole, a board is a dark rectangle with bright holes, and so is a pad.
+        x0, y0, x1, y1 = projection.view_xyxy_mm
+        px_per_mm = side / dice.uniform(x1 - x0, y1 - y0) * dice.uniform(0.75, 1.2)
+        centre, turn = ((x0 + x1) / 2, (y0 + y1) / 2), random_turn_deg(dice)
+        view = view_matrix(centre, (side, side), px_per_mm, turn, dice.chance(0.5))
+        return projection.radiograph(view, (side, side), dice)
+
+    def _other(self, step: int, dice: Dice) -> np.ndarray:
+        if dice.chance(0.12):  # the empty beam
+            shape = (dice.randint(100, 300),) * 2
+            field = ripples(shape, dice.randint(2, 5), dice) * dice.log_uniform(0.1, 30)
+            return to_8_bit(field + ripples(shape, len(field), dice))
+        picture = _impostor(self._seed, step // _STEPS_PER_IMPOSTOR + dice.randrange(_POOL // 4))
+        side = min(len(picture), int(len(picture) * dice.uniform(0.4, 1.3)))
+        x, y = (dice.randint(0, len(picture) - side) for _ in "xy")
+        crop = np.rot90(picture[y : y + side, x : x + side], dice.randrange(4))
+        return cv2.convertScaleAbs(crop.copy(), alpha=dice.choice((1, dice.uniform(1, 2))))
+
+
+def _kind_of(view: Simulated) -> int:
+    """A view of a board is a close-up where a ball array or a leadless package fills it."""
+    padded = np.isin(view.parts.class_names, ("bga", "qfn"))
+    share = box_areas(view.parts.boxes_xyxy_px[padded]).max(initial=0) / view.pixels.size
+    return _CLOSE_UP if share > 0.55 else NO_KIND if share > 0.25 else _BOARD
+
+
+def _shares_of(view: Simulated) -> np.ndarray:
+    solder, void = (cv2.compare(view.solder_mask, level, cv2.CMP_GT) for level in (0, 1))
+    return cv2.merge([solder, solder, void])
+
+
+@lru_cache(maxsize=2 * _POOL)
+def _specimen(seed: int, number: int) -> Specimen:
+    return random_specimen(Dice(f"{seed} specimen {number}"))
+
+
+@lru_cache(maxsize=_POOL)
+def _impostor(seed: int, number: int) -> np.ndarray:
+    return random_impostor(Dice(f"{seed} not solder {number}"))
