@@ -21,7 +21,7 @@ from xray_detect.inspection.golden_moves import Move, best_move, lead_pitch_px, 
 from xray_detect.inspection.golden_placement import Scale, move_findings
 from xray_detect.inspection.limits import Limits
 
-_EXPLAINED_MARGIN_PX = 6
+_EXPLAINED_MARGIN_PX = 8
 _REACH_PX = 24
 _LEAST_SEEN_SHARE = 0.6
 _SOME_UNREST, _CLEAR_UNREST = 1.5, 2.5
@@ -31,7 +31,8 @@ _LIKELY_MOVE, _SURE_MOVE = 0.24, 0.42  # evidence
 _GONE_SHARE = 0.3
 _SURE_SCORE = 0.7
 _SAME_PLACE_IOU, _SAME_BOX_IOU = 0.4, 0.6
-_OTHER_SIZE = 1.6  # in area; chip sizes are a factor of two and more apart
+_OTHER_SIZE_OCTAVES = (0.7, 2.3)  # in area; chip sizes are an octave and more apart
+_CENTRED = 0.15  # of the part's size
 _PATCH_SURPRISE = 1.8  # times the threshold
 
 
@@ -54,7 +55,8 @@ class Comparison:
         usual = np.median([*map(self._surprise, self._expected.boxes_xyxy_px), 0, 0, 0])
         self._threshold = max(_LEAST_SURPRISE, _SURPRISE_OVER_USUAL * float(usual))
         self._unexplained = difference.surprise / self._threshold
-        self._claimed: set[int] = set()
+        self._settled = np.zeros(difference.surprise.shape, bool)  # reported, or skipped
+        self._claimed: set[int] = set()  # of the parts seen
 
     def findings(self) -> Iterator[Finding]:
         for row, name in enumerate(self._expected.class_names.tolist()):
@@ -75,9 +77,11 @@ class Comparison:
         area, edges = area_of(box), (difference.golden_edges, difference.edges)
         unrest = _high(difference.unrest[area]) if self._may_have_changed(box) else 0
         move, sure = self._move(box) if unrest > _SOME_UNREST else (None, False)
-        if unrest > _CLEAR_UNREST and not sure and (fault := self._fault(row, limits)):
-            self._explain(box)
-            return [fault]
+        if unrest > _CLEAR_UNREST:
+            fault = self._other_package(row, limits) or (not sure and self._absence(row, limits))
+            if fault:
+                self._explain(box)
+                return [fault]
         found = move or slight_move(*edges, area)
         pitches = [lead_pitch_px(each) for each in (edges[0][area], edges[0][area].T)]
         findings = list(move_findings(name, box, found, pitches, limits, self._scale))
@@ -107,32 +111,35 @@ class Comparison:
             return None, False  # it is seen where it was, so a neighbour made the change
         return move, (witnessed or move.evidence > _SURE_MOVE) and self._has_changed(box)
 
-    def _fault(self, row: int, limits: PartLimits) -> Finding | None:
-        """That a part whose place looks different is gone, or is another."""
-        expected, seen = self._expected[row : row + 1], self._seen
-        box, sure = _as_box(expected.boxes_xyxy_px[0]), not expected.scores[0] < _SURE_SCORE
-        overlap = self._ious[row].max(initial=0)
-        if overlap > _SAME_BOX_IOU:
+    def _other_package(self, row: int, limits: PartLimits) -> Finding | None:
+        """That a part of another size, and not a neighbour, is seen in its place."""
+        seen, box = self._seen, _as_box(self._expected.boxes_xyxy_px[row])
+        if self._ious[row].max(initial=0) > _SAME_BOX_IOU or not self._differs(box):
             return None
-        differs = self._surprise(box) > self._threshold and self._has_changed(box)
         centres = seen.boxes_xyxy_px.reshape(-1, 2, 2).mean(axis=1)
         off_centre = abs(centres - corners(box).mean(axis=0)) / np.ptp(corners(box), axis=0)
-        in_its_place = (off_centre < 0.15).all(axis=1) & (self._ious[row] > 0.2)
-        in_its_place &= (self._ious.max(axis=0) < _SAME_BOX_IOU) & (seen.scores > _SURE_SCORE)
-        for number in np.flatnonzero(in_its_place).tolist():
-            ratio = box_areas(seen.boxes_xyxy_px[number]) / box_areas(expected.boxes_xyxy_px[0])
-            if differs and max(ratio, 1 / ratio) > _OTHER_SIZE:
-                self._claimed.add(number)
-                self._explain(seen.boxes_xyxy_px[number])
-                reason = f"a {seen.class_names[number]} of {ratio:.1f} times the area is there"
-                verdict = _verdict(limits.wrong_package, sure)
-                return Finding("wrong_package", verdict, box, reason=reason)
-        unseen = sure and overlap < _SAME_PLACE_IOU
-        gone = differs and self._difference.thinned(area_of(box)) > _GONE_SHARE
-        if not (unseen or gone):
+        ratios = box_areas(seen.boxes_xyxy_px) / box_areas(np.array(box))
+        octaves = abs(np.log2(ratios + 1e-9))
+        others = (off_centre < _CENTRED).all(axis=1) & (seen.scores > _SURE_SCORE)
+        others &= (octaves > _OTHER_SIZE_OCTAVES[0]) & (octaves < _OTHER_SIZE_OCTAVES[1])
+        others[list(self._claimed)] = False  # a part that has turned has a larger box too
+        for number in np.flatnonzero(others & (self._ious.max(axis=0) < _SAME_BOX_IOU)).tolist():
+            self._claimed.add(number)
+            self._explain(seen.boxes_xyxy_px[number])
+            reason = f"a {seen.class_names[number]} of {ratios[number]:.1f} times the area is there"
+            verdict = _verdict(limits.wrong_package, self._is_sure(row))
+            return Finding("wrong_package", verdict, box, reason=reason)
+        return None
+
+    def _absence(self, row: int, limits: PartLimits) -> Finding | None:
+        """That the detector no longer sees it, or that it has faded; both together fail it."""
+        box, overlap = _as_box(self._expected.boxes_xyxy_px[row]), self._ious[row].max(initial=0)
+        unseen = self._is_sure(row) and overlap < _SAME_PLACE_IOU
+        faded = self._differs(box) and self._difference.thinned(area_of(box)) > _GONE_SHARE
+        if overlap > _SAME_BOX_IOU or not (unseen or faded):
             return None
         reason = "the golden image has a part here"
-        return Finding("missing", _verdict(limits.missing, unseen and gone), box, reason=reason)
+        return Finding("missing", _verdict(limits.missing, unseen and faded), box, reason=reason)
 
     def _unexpected(self) -> Iterator[Finding]:
         seen = self._seen
@@ -162,8 +169,17 @@ class Comparison:
         peaks = (self._unexplained > _PATCH_SURPRISE) * among_parts
         joined = cv2.dilate(peaks, np.ones((11, 11), np.uint8))
         for x, y, width, height, _ in cv2.connectedComponentsWithStats(joined)[2][1:].tolist():
+            if self._settled[y : y + height, x : x + width].any():  # the halo of that change
+                continue
             reason = "unlike the golden image, in a way that no part accounts for"
             yield Finding("differs", "review", (x, y, x + width, y + height), reason=reason)
+
+    def _is_sure(self, row: int) -> bool:
+        """That the golden image has this part. One that no model gave has no score."""
+        return not self._expected.scores[row] < _SURE_SCORE
+
+    def _differs(self, box: BoxXYXY) -> bool:
+        return self._surprise(box) > self._threshold and self._has_changed(box)
 
     def _may_have_changed(self, box: BoxXYXY) -> bool:
         """Between pictures that were filtered differently, only the edges can be believed."""
@@ -183,6 +199,7 @@ class Comparison:
 
     def _explain(self, box: BoxXYXY, remaining: float = 0.0) -> None:
         area = area_of(box, _EXPLAINED_MARGIN_PX)
+        self._settled[area] |= not remaining
         lowered = self._difference.surprise[area] * (remaining / self._threshold)
         self._unexplained[area] = np.minimum(self._unexplained[area], lowered)
 

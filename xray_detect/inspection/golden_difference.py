@@ -17,7 +17,7 @@ Area = tuple[slice, slice]  # rows and columns of the view
 
 _BAND_SIGMAS_PX = (0.9, 1.8, 3.6, 7.2, 14.4)
 _EDGE_BANDS = 2  # the finest ones, by which a part is followed
-_TONE_STEPS = np.linspace(0.5, 99.5, 34)  # percentiles
+_TONE_STEPS = 24
 _RIM_PX = 3  # of the overlap, where resampling has smeared the pictures
 _SPOT_SIGMA_PX = 2.5
 _LEAST_NOISE = 0.12  # of the contrast: two copies of one file would make any speck stand out
@@ -96,13 +96,18 @@ def _beyond(bounds: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 
 def _in_tones_of(model: np.ndarray, pixels: np.ndarray, overlap: np.ndarray) -> np.ndarray:
-    """With the polarity and the histogram of the model."""
+    """Each tone becomes the one that the model mostly has in the same places.
+
+    Matching the histograms would let one missing part shift the tones of all others.
+    """
     seen = overlap[::2, ::2] > 0
-    fine = (each - cv2.blur(each, (9, 9)) for each in (model, pixels))
-    if np.vdot(*(each[::2, ::2][seen] for each in fine)) < 0:
-        pixels = -pixels
-    wanted, given = (np.percentile(each[::2, ::2][seen], _TONE_STEPS) for each in (model, pixels))
-    return np.interp(pixels, given, wanted).astype(np.float32) if np.ptp(given) else pixels
+    wanted, given = (cv2.blur(each, (3, 3))[::2, ::2][seen] for each in (model, pixels))
+    steps = np.array_split(np.argsort(given), min(_TONE_STEPS, len(given)))
+    tones = np.array([(given[step].mean(), np.median(wanted[step])) for step in steps]).T
+    # Beyond the last steps the curve goes straight on: the densest parts lie there.
+    slope = np.polyfit(*tones, 1)[0] if np.ptp(tones[0]) else 0.0
+    curve = np.interp(pixels, tones[0], tones[1] - slope * tones[0])
+    return (curve + slope * pixels).astype(np.float32)
 
 
 def _bands(pixels: np.ndarray) -> list[np.ndarray]:

@@ -95,8 +95,8 @@ class Recorder:
 
     def judged_as(self, scan: Scan) -> Stamp | None:
         """The version of the file for which this run would give the recorded verdicts again."""
-        sql = """SELECT min(recipe = ? AND verdict != 'refused' AND path = ?) FROM verdicts
-            WHERE name = ?"""
+        sql = """SELECT min(verdicts.recipe = ? AND verdict != 'refused' AND verdicts.path = ?)
+            FROM verdicts JOIN files USING (name) WHERE name = ?"""
         if not single_value(self._database, sql, (self._recipe, os.fsencode(scan.path), scan.name)):
             return None
         pages = self.results.pages(scan.name)
