@@ -2,6 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dataset_gen.window import to_8_bit
 from xray_detect.inference.orientation import Orientation
 
 
@@ -19,3 +20,10 @@ def test_every_copy_is_laid_the_same_way_and_boxes_come_back(quarters, mirrored,
         return np.array([[xs.min(), ys.min(), xs.max() + 1, ys.max() + 1]])
 
     assert np.array_equal(orientation.undo(dark_box(laid), copy.shape), dark_box(copy))
+
+
+@given(st.booleans(), st.booleans(), st.booleans())
+def test_laying_down_after_windowing_gives_the_same_pixels(flip_x, flip_y, transpose):
+    pixels = np.random.default_rng(0).gamma(2, 900, (530, 700)).astype(np.uint16)
+    way = Orientation(flip_x, flip_y, transpose)
+    assert np.array_equal(way.in_8_bits(pixels), to_8_bit(way.apply(pixels).copy()))

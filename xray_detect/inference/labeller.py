@@ -13,7 +13,7 @@ from xray_detect.inference.engine import Engine, open_engine
 from xray_detect.inference.labelling import Labelling
 from xray_detect.inference.one_part import label_one_part
 from xray_detect.inference.orientation import Orientation
-from xray_detect.inference.preparation import Prepared, prepare
+from xray_detect.inference.preparation import Prepared, prepare, prepare_8_bit
 from xray_detect.inference.tiling import find_parts
 from xray_detect.models.card import ModelCard, read_card
 
@@ -47,13 +47,15 @@ def label_with(engine: Engine, card: ModelCard, radiograph: Radiograph) -> Label
     if radiograph.colour_share > PHOTOGRAPH_COLOUR_SHARE:
         return Labelling(Detections.of(), unsuitable_reason="a colour picture, not a radiograph")
     way = Orientation.of(radiograph.pixels)  # a board has no right way up
-    labelling = _label_board(engine, card, replace(radiograph, pixels=way.apply(radiograph.pixels)))
+    labelling = _label_board(engine, card, radiograph, way.in_8_bits(radiograph.pixels))
     boxes = way.undo(labelling.parts.boxes_xyxy_px, radiograph.pixels.shape)
     return replace(labelling, parts=labelling.parts.with_boxes(boxes))
 
 
-def _label_board(engine: Engine, card: ModelCard, radiograph: Radiograph) -> Labelling:
-    prepared = prepare(radiograph, card.preprocessing, engine.survey)
+def _label_board(
+    engine: Engine, card: ModelCard, radiograph: Radiograph, laid: np.ndarray
+) -> Labelling:
+    prepared = prepare_8_bit(laid, radiograph.pixel_size_mm, card.preprocessing, engine.survey)
     parts, found = detect_prepared(engine, card, prepared), prepared.survey
     assert found is not None
     dense_is_bright = found.bright_logit > 0

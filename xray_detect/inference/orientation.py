@@ -6,7 +6,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from dataset_gen.window import to_8_bit
+from dataset_gen.window import grey_window, to_8_bit
 
 _THUMBNAIL_PX = 32
 
@@ -29,8 +29,14 @@ class Orientation:
         return cls(x < 0, y < 0, (pixels.shape[0], abs(y)) > (pixels.shape[1], abs(x)))
 
     def apply(self, pixels: np.ndarray) -> np.ndarray:
+        """A view, and no copy."""
         flipped = pixels[:: -1 if self.flip_y else 1, :: -1 if self.flip_x else 1]
-        return np.ascontiguousarray(flipped.T if self.transpose else flipped)
+        return flipped.T if self.transpose else flipped
+
+    def in_8_bits(self, pixels: np.ndarray) -> np.ndarray:
+        """The window is sampled as the image will lie, so that every copy gets the same one."""
+        laid = self.apply(to_8_bit(pixels, grey_window(self.apply(pixels))))
+        return np.ascontiguousarray(laid)
 
     def undo(self, boxes_xyxy_px: np.ndarray, original_shape: tuple[int, ...]) -> np.ndarray:
         boxes = boxes_xyxy_px[:, [1, 0, 3, 2] if self.transpose else [0, 1, 2, 3]]

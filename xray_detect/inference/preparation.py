@@ -32,10 +32,19 @@ def prepare(
     surveyor: Callable[[np.ndarray], np.ndarray] | None,
 ) -> Prepared:
     pixels = to_8_bit(radiograph.pixels)
+    return prepare_8_bit(pixels, radiograph.pixel_size_mm, preprocessing, surveyor)
+
+
+def prepare_8_bit(
+    pixels: np.ndarray,
+    pixel_size_mm: float | None,
+    preprocessing: Preprocessing,
+    surveyor: Callable[[np.ndarray], np.ndarray] | None,
+) -> Prepared:
     if surveyor is None:
         return Prepared(pixels, np.ones(4))
     found = survey(pixels, surveyor)
-    px_per_mm = 1 / radiograph.pixel_size_mm if radiograph.pixel_size_mm else found.px_per_mm
+    px_per_mm = 1 / pixel_size_mm if pixel_size_mm else found.px_per_mm
     working_px_per_mm = float(np.clip(px_per_mm, *preprocessing.working_px_per_mm))
     room = max(1.0, math.sqrt(_MAX_ENLARGED_PIXELS / pixels.size))
     zoom = min(working_px_per_mm / px_per_mm, _MAX_ENLARGEMENT, room)
