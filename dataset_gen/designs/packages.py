@@ -7,13 +7,13 @@ from dataset_gen.taxonomy import package_name
 Size = tuple[float, float]
 
 # EIA inch codes: length and width in mm.
-_CHIPS_MM: dict[str, Size] = {
+CHIPS_MM: dict[str, Size] = {
     "01005": (0.4, 0.2), "0201": (0.6, 0.3), "0402": (1.0, 0.5), "0603": (1.6, 0.8),
     "0805": (2.0, 1.25), "0806": (2.0, 1.6), "1008": (2.5, 2.0), "1206": (3.2, 1.6),
     "1210": (3.2, 2.5), "1806": (4.5, 1.6), "1808": (4.5, 2.0), "1812": (4.5, 3.2),
     "2010": (5.0, 2.5), "2220": (5.7, 5.0), "2512": (6.3, 3.2), "2920": (7.4, 5.1),
 }  # fmt: skip
-_CHIP = re.compile(rf"(?<![1-9])({'|'.join(_CHIPS_MM)}|201|402|603|805)(?!\d)")
+_CHIP = re.compile(rf"(?<![1-9])({'|'.join(CHIPS_MM)}|201|402|603|805)(?!\d)")
 _METRIC_CODES = (
     "1005|1608|1612|2012|2013|2016|2520|3215|3216|3225|3528|4532|5032|5050|6032|6332|7050|7343"
 )
@@ -86,7 +86,7 @@ def _size(name: str, class_name: str) -> Size | None:
         found = re.search(rf"(?:QF[NP]|DFN|SON|BGA)\D?\d+[-_(]{_NUMBER}X{_NUMBER}", name)
         return (float(found[1]), float(found[2])) if found else None
     if found := _CHIP.search(name):
-        return _CHIPS_MM[found[1].zfill(4)]
+        return CHIPS_MM[found[1].zfill(4)]
     if found := re.search(rf"(?<!\d)({_METRIC_CODES})(?!\d)", name):
         return int(found[1][:2]) / 10, int(found[1][2:]) / 10
     return None

@@ -37,7 +37,8 @@ def errors_px():
             true_px = transform(mm_to_px[side], centres)
             in_view = ((true_px > 0) & (true_px < side_px)).all(axis=1)
             gaps = (transform(np.array(copy[side]), centres) - true_px)[in_view]
-            errors[side] = np.median(np.hypot(*gaps.T))
+            if in_view.any():  # a close-up may show parts of one side only
+                errors[side] = np.median(np.hypot(*gaps.T))
         return SimpleNamespace(**errors, worst=max(errors.values()))
 
     return measure

@@ -14,8 +14,6 @@ from omegaconf import DictConfig
 
 from dataset_gen.atomic import write_atomically
 from dataset_gen.errors import InputError
-from xray_detect.inference.archive.messages import Model
-from xray_detect.inference.labeller import Labeller
 from xray_detect.training.cache import Cache
 from xray_detect.training.keeper import Pruner
 from xray_detect.training.record import Record, read_record
@@ -48,11 +46,9 @@ def open_launcher(ray_address: str | None, cache: Cache) -> Iterator[Launcher]:
         return
     with ExitStack() as stack:
         try:
-            from xray_detect.inference.archive.cluster import cluster_workers
+            from xray_detect.inference.archive.cluster import joined_cluster
 
-            # Only for its way of joining a cluster: no labelling worker is started.
-            joined = cluster_workers(ray_address, Model(Labeller, "", {}, 0), sys.maxsize, None)
-            _, cores = stack.enter_context(joined)
+            cores = stack.enter_context(joined_cluster(ray_address))
         except InputError as error:
             raise type(error)(str(error).replace("--ray", "sweep.ray")) from error
         yield _ray_launcher(cores, cache)

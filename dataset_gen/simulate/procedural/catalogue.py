@@ -4,19 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from dataset_gen.board import PadShape
+from dataset_gen.designs.packages import CHIPS_MM
 from dataset_gen.simulate.dice import Dice
 from dataset_gen.simulate.package import Land, Package
 
-CHIP_SIZES_MM = {
-    "0201": (0.6, 0.3),
-    "0402": (1.0, 0.5),
-    "0603": (1.6, 0.8),
-    "0805": (2.0, 1.25),
-    "1206": (3.2, 1.6),
-    "1210": (3.2, 2.5),
-    "2512": (6.3, 3.2),
-}
-_CHIP_NAMES = list(CHIP_SIZES_MM)
+_CHIP_NAMES = ("0201", "0402", "0603", "0805", "1206", "1210", "2512")  # the usual ones, by size
 
 
 @dataclass(frozen=True)
@@ -24,14 +16,14 @@ class Library:
     """One designer's habits."""
 
     dice: Dice
-    usual_chip: int  # index into CHIP_SIZES_MM
+    usual_chip: int  # index into _CHIP_NAMES
     generosity: float  # 0 for the tightest lands, 1 for hand soldering
     shape: PadShape
 
     def chip_size(self, smallest: int = 0, largest: int = 6) -> tuple[str, float, float]:
         step = self.dice.weighted({-1: 1, 0: 12, 1: 4, 2: 1.2, 3: 0.4, 4: 0.1})
         name = _CHIP_NAMES[min(max(self.usual_chip + step, smallest), largest)]
-        return name, *CHIP_SIZES_MM[name]
+        return name, *CHIPS_MM[name]
 
     def toe(self, scale: float = 1.0) -> float:
         return scale * (0.15 + 0.5 * self.generosity) * self.dice.uniform(0.85, 1.15)

@@ -48,6 +48,15 @@ def cluster_workers(
     address: str, model: Model, task_count: int, wanted: int | None
 ) -> Iterator[tuple[Callable[[], Worker], int]]:
     """How to start a worker, and how many to run: one for each core of the cluster."""
+    with joined_cluster(address) as cores:
+        actor_class = ray.remote(num_cpus=1)(FileLabeller)
+        # More actors than cores would wait for ever, each with a task in hand.
+        yield partial(ActorWorker, actor_class, model), min(task_count, wanted or cores, cores)
+
+
+@contextmanager
+def joined_cluster(address: str) -> Iterator[int]:
+    """Connects to a running cluster, and gives the number of its cores."""
     # Given anything else, Ray would start a cluster, and that asks the cloud's metadata services.
     if not re.fullmatch(r"auto|[^/]+:\d{1,5}", address):
         raise UsageError(f"--ray {address}: give the HOST:PORT of a running cluster, or auto")
@@ -63,12 +72,10 @@ def cluster_workers(
     except OSError as error:
         raise InputError(f"no Ray cluster answers at {address}; see `ray start`") from error
     try:
-        # More actors than cores would wait for ever, each with a task in hand.
         cores = int(ray.cluster_resources().get("CPU", 0))
         if not cores:
             raise InputError(f"the Ray cluster at {address} has no cores; add a node")
-        actor_class = ray.remote(num_cpus=1)(FileLabeller)
-        yield partial(ActorWorker, actor_class, model), min(task_count, wanted or cores, cores)
+        yield cores
     finally:
         if not connected_before:
             ray.shutdown()
