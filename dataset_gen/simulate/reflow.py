@@ -20,6 +20,7 @@ from dataset_gen.simulate.solder import Solder
 
 VOID_MARK = 64.0  # in a map of marks, where solder counts 1
 _MARGIN_MM = 0.75  # room for stray balls
+_OTHER_SIZE_SHARE = 0.3  # of the kinds of part: not quite the size that the design draws
 _THERMAL_PRINT_SHARE = 0.65  # their stencil is a window pane
 _THINNEST_SEEN = 0.08  # of the print: less than this is no part of a solder mask
 
@@ -49,12 +50,17 @@ class Stencil:
         body, whole, wetted, drops = (
             Sketch(*(reach + _MARGIN_MM for reach in package.reach), px_per_mm) for _ in range(4)
         )
-        seed = solder.dice.random()
+        seed, dice = solder.dice.random(), Dice(f"{style} maker")
+        if dice.chance(_OTHER_SIZE_SHARE):
+            length, width = (
+                side * dice.uniform(0.85, 1.08) for side in (package.length, package.width)
+            )
+            package = replace(package, length=length, width=width)
         # Painted with and without solder, and by the same dice, the part differs by its joints.
         for sketch, per_mm in ((body, 0.0), (whole, solder.per_mm)):
             plain = replace(solder, per_mm=per_mm, voiding=None, dice=Dice(seed))
             painter_for(package)(sketch, package, Kit(materials, Dice(style), plain))
-        dice, owners = Dice(style), np.zeros(body.values.shape, np.intp)
+        owners = np.zeros(body.values.shape, np.intp)
         for number, land in enumerate(package.lands, 1):
             rounding = {"oval": 1, "rect": 0.1}.get(land.shape, 0.4)
             wetted.box(1, land.x, land.y, land.w + 0.03, land.h + 0.03, rounding)

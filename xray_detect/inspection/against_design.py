@@ -11,6 +11,7 @@ from dataset_gen.geometry import BoxXYXY, bounds, transform
 from dataset_gen.register.fitted import Presence
 from dataset_gen.simulate.defects import PART_FAULTS
 from dataset_gen.terminals import Pose, Terminals
+from dataset_gen.workmanship import PartLimits
 from xray_detect.inference.joint_views import JointViews, Matrices
 from xray_detect.inspection.findings import Finding, Verdict
 from xray_detect.inspection.joints import MeasuredJoints
@@ -20,6 +21,7 @@ from xray_detect.inspection.sightings import Sightings
 
 _BELIEVED, _SURE = 0.5, 0.95
 _DOUBTED = 0.3  # a chance of being missing that an empty footprint's other signs make up for
+_ASTRAY_MM = 0.25
 _FAULT_REASONS = {
     "missing": "no part on the footprint",
     "tombstone": "the part stands on one end",
@@ -37,7 +39,7 @@ class Design:
         self.numbers = {row: number for number, row in enumerate(with_joints)}  # in `views`
         self.views = JointViews(board, [terminals[r] for r in with_joints]) if with_joints else None
         # A placement table has no pads; they are then guessed from the names of the footprints.
-        self.pads_are_guessed = not (board.tracks or board.zones)
+        self.has_copper = bool(board.tracks or board.zones)
 
     def boxes(self, matrices: Matrices) -> Detections:
         parts = self.board.components
@@ -71,7 +73,7 @@ class PlacedBoard:
                 if len(places)
                 else self._padless(row)
             )
-            if part.size_guessed or self.design.pads_are_guessed:
+            if part.size_guessed and not self.design.has_copper:
                 own = map(_unproven, own)
             findings += [replace(each, ref=part.ref, class_name=part.class_name) for each in own]
         findings += self._unexpected(claimed)
@@ -101,32 +103,51 @@ class PlacedBoard:
         if len(places) < len(terminals):
             reason = f"{len(terminals) - len(places)} of its joints are outside the picture"
             yield Finding("unmeasured", "review", box, reason=reason)
-        if fault := self._fault(row, terminals, clear, box):
-            # A part that is far off leaves its pads as empty as a missing one does.
-            moved = None if self.sightings.in_place(row) else self.sightings.nearby(row)
-            if moved is not None and (fault.kind == "missing" or not terminals.is_chip):
-                claimed.add(moved)
-                pose = FittedPose(self._pose_of_sighting(row, moved))
-                found = list(placement_findings(terminals, pose, limits, box))
-                if any(each.verdict == "fail" for each in found):
-                    yield from (each for each in found if each.kind != "rotation")
-                    return
-            yield (
-                fault
-                if limits.missing or fault.kind != "missing"
-                else replace(fault, verdict="pass")
-            )
+        fault, pose = self._fault(row, terminals, clear, box), self._pose(number, clear)
+        if moved := self._seen_elsewhere(row, clear, pose, limits):
+            claimed.add(moved[0])
+            found = placement_findings(terminals, FittedPose(moved[1]), limits, box)
+            yield from (each for each in found if each.kind != "rotation")
+            return
+        if fault:
+            excused = fault.kind == "missing" and not limits.missing
+            yield replace(fault, verdict="pass") if excused else fault
             return
         yield Finding("missing", "pass", box)
         if limits.wrong_package and (seen := self.sightings.other_package(row)):
             yield _wrong_package(terminals.part.class_name, seen, box)
-        movable = clear[joints.views.roles[joints.rows[clear]] != "pin"]
-        if len(movable):
-            rows = joints.rows[movable]
-            moves = joints.readings.of(movable).moves_mm(joints.views.spans_mm[rows])
-            pose = fit_pose(terminals, rows - joints.views.rows_of(number)[0], *moves)
+        if pose:
             yield from placement_findings(terminals, pose, limits, box)
         yield from joints.findings(places, self.solder_mask)
+
+    def _pose(self, number: int, clear: np.ndarray) -> FittedPose | None:
+        """None for a part that only pins hold."""
+        assert self.joints is not None
+        joints, views = self.joints, self.joints.views
+        if not len(movable := clear[views.roles[joints.rows[clear]] != "pin"]):
+            return None
+        rows = joints.rows[movable]
+        moves = joints.readings.of(movable).moves_mm(views.spans_mm[rows])
+        return fit_pose(views.parts[number], rows - views.rows_of(number)[0], *moves)
+
+    def _seen_elsewhere(
+        self, row: int, clear: np.ndarray, pose: FittedPose | None, limits: PartLimits
+    ) -> tuple[int, Pose] | None:
+        """A part that lies too far off for the views of its joints to show where."""
+        assert self.joints is not None
+        if self.sightings.in_place(row) or (number := self.sightings.nearby(row)) is None:
+            return None
+        gone = self.joints.readings.of(clear).chance("missing").mean() > _DOUBTED
+        if not (gone or (pose and abs(pose.pose.shift_mm) > _ASTRAY_MM)):
+            return None
+        boxes = (
+            self.sightings.designed.boxes_xyxy_px[row],
+            self.sightings.seen.boxes_xyxy_px[number],
+        )
+        to_board = np.linalg.inv(self.matrices[self.design.board.components[row].side])
+        designed, seen = transform(to_board, np.reshape(boxes, (2, 2, 2)).mean(axis=1)) @ (1, 1j)
+        too_far = abs(seen - designed) > (limits.offset_mm or np.inf)
+        return (number, Pose(complex(seen - designed))) if too_far else None
 
     def _fault(
         self, row: int, terminals: Terminals, clear: np.ndarray, box: BoxXYXY
@@ -146,15 +167,6 @@ class PlacedBoard:
             verdict = "fail" if belief > _SURE or empty or not seen else "review"
         reason = presence.value if empty and kind == "missing" else _FAULT_REASONS[kind]
         return Finding(kind, verdict, box, reason=reason, confidence=round(belief, 3))
-
-    def _pose_of_sighting(self, row: int, number: int) -> Pose:
-        boxes = (
-            self.sightings.designed.boxes_xyxy_px[row],
-            self.sightings.seen.boxes_xyxy_px[number],
-        )
-        to_board = np.linalg.inv(self.matrices[self.design.board.components[row].side])
-        designed, seen = transform(to_board, np.reshape(boxes, (2, 2, 2)).mean(axis=1)) @ (1, 1j)
-        return Pose(complex(seen - designed))
 
     def _unexpected(self, claimed: set[int | None]) -> Iterator[Finding]:
         seen, parts = self.sightings.seen, self.design.board.components

@@ -21,7 +21,7 @@ from xray_detect.inference.labelling import Labelling
 from xray_detect.inspection.against_design import Design, PlacedBoard
 from xray_detect.inspection.close_up_findings import close_up_findings
 from xray_detect.inspection.findings import Finding, Inspection
-from xray_detect.inspection.joints import Ensemble, MeasuredJoints, pad_corners_px
+from xray_detect.inspection.joints import Ensemble, MeasuredJoints, around_pads, pad_corners_px
 from xray_detect.inspection.limits import Limits
 from xray_detect.inspection.sightings import Sightings
 from xray_detect.inspection.solder_map import SolderMapper
@@ -132,9 +132,11 @@ class Inspector:
         seen = self._labeller.label(replace(radiograph, pixel_size_mm=size_mm)).parts
         mask = self._mask(radiograph, _dense_is_bright(annotation), size_mm)
         expected = np.array([part.fitted for part in self._design.board.components])
+        measured = [self._joints(copy, annotation, image, mask.shape) for copy in annotation.copies]
+        mask *= around_pads([each.corners_px for each in measured if each], mask.shape, size_mm)
         findings = []
-        for number, copy in enumerate(annotation.copies, 1):
-            matrices, joints = _matrices(copy), self._joints(copy, annotation, image, mask.shape)
+        for number, (copy, joints) in enumerate(zip(annotation.copies, measured), 1):
+            matrices = _matrices(copy)
             designed = self._design.boxes(matrices)
             sightings = Sightings.of(designed, expected & ~self._left_empty, seen, 1 / size_mm)
             found = PlacedBoard(

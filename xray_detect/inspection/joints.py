@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from dataset_gen.errors import UsageError
@@ -21,7 +22,8 @@ from xray_detect.resources import shipped
 _BATCH = 256
 _JOINTS_AT_ONCE = 4096  # bounds memory; like joints are looked for among these
 _SURE = 0.9  # of the way from the threshold to a normality of 0; short of it, a joint is for review
-_POSSIBLE_VOID, _LIKELY_VOID = 0.1, 0.5
+_LIKELY_VOID = 0.5
+_BEYOND_A_PAD_MM = 0.2
 _UNITS = {"percent": "%", "mm": "mm", "factor": "x"}
 _AROUND_A_PAD = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
 _REASONS = {
@@ -187,3 +189,14 @@ def pad_corners_px(views: JointViews, matrices: Matrices, rows: np.ndarray) -> n
     frames = views.frames_px(matrices, rows)
     halves = (frames[:, 1:] - frames[:, :1]) * (views.sizes_mm / views.spans_mm)[rows, :, None]
     return frames[:, :1] + _AROUND_A_PAD @ halves
+
+
+def around_pads(
+    corners_px: list[np.ndarray], shape: tuple[int, ...], pixel_mm: float
+) -> np.ndarray:
+    """1 on and close to the pads. Other metal may look like solder, and is none of theirs."""
+    near = np.zeros(shape, np.uint8)
+    pads = [corners for group in corners_px for corners in group.astype(np.int32)]
+    for corners in pads:
+        cv2.fillConvexPoly(near, corners, 1)
+    return cv2.polylines(near, pads, True, 1, max(1, round(2 * _BEYOND_A_PAD_MM / pixel_mm)))

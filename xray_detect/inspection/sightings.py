@@ -9,7 +9,6 @@ from dataset_gen.detections import Detections
 from dataset_gen.geometry import box_areas, box_ious, box_overlaps
 
 _SAME_PLACE_IOU = 0.5
-_EXACT_IOU = 0.7
 _SURE_SCORE = 0.85
 _FURTHEST_MOVE_MM = 2.5
 _ALIKE_AREAS = 1.7
@@ -52,7 +51,7 @@ class Sightings:
         own, boxes = self.designed.boxes_xyxy_px[row], self.seen.boxes_xyxy_px
         others = self.expected & (np.arange(len(self.expected)) != row)
         distances = np.hypot(*(_centres(boxes) - _centres(own)).T) / self.px_per_mm
-        free = self.ious[others].max(axis=0, initial=0) < _EXACT_IOU
+        free = self.ious[others].max(axis=0, initial=0) < _SAME_PLACE_IOU
         alike = abs(np.log(box_areas(boxes).clip(1) / box_areas(own))) < np.log(_ALIKE_AREAS)
         alike &= self.seen.class_names == self.designed.class_names[row]
         candidates = np.flatnonzero(free & alike & (distances < _FURTHEST_MOVE_MM))

@@ -11,14 +11,18 @@ from dataset_gen.simulate.dice import Dice
 from dataset_gen.simulate.scene import Projection, Simulated, view_matrix
 from dataset_gen.simulate.stream import DefectPool
 from dataset_gen.terminals import Terminals
+from xray_detect.inference.joint_readings import KINDS
 from xray_detect.inference.joint_views import JointViews, Sampler
+from xray_detect.models.joint_layout import MOVE_UNITS
 from xray_detect.training.joint_examples import LABEL_NAMES, Examples, labels_of
 
-_PICTURES_PER_BOARD, _PICTURES_PER_STEP, _PICTURES_KEPT = 5, 2, 32
-_BOARDS_KEPT = 12
+_PICTURES_PER_BOARD, _PICTURES_PER_STEP, _PICTURES_KEPT = 5, 2, 96
+_BOARDS_KEPT = 16
 _UNDESIGNED_SHARE = 0.1
-_MISDRAWN_SHARE = 0.012  # of small parts: the design has them where the board has nothing
-_HIDDEN = LABEL_NAMES.index("hidden")
+_MISDRAWN_SHARE = 0.025  # of small parts
+_OFF_THE_PAD = 1.0  # in pad widths: a part that lies further off is missing
+_SUBTLE = (*KINDS, "on_edge")  # these are drawn more often
+_HIDDEN, _MISSING = LABEL_NAMES.index("hidden"), LABEL_NAMES.index("missing")
 
 
 class SimulatedJoints:
@@ -101,15 +105,29 @@ def _examples(
             .T
         )
         labels[:, _HIDDEN] = np.maximum(labels[:, _HIDDEN], blotted[y, x])
-    counts = np.bincount(views.owners)
-    misdrawn = (dice.arrays.random(len(counts)) < _MISDRAWN_SHARE * views.designed) & (counts == 2)
-    turns = np.exp(1j * dice.arrays.normal(0, 0.3, len(counts))) * dice.choice((1j, -1j))
-    aside_mm = np.array([each.widths_mm[0] * each.outward[0] for each in views.parts])
-    shifts = misdrawn * aside_mm * turns * dice.arrays.uniform(1.3, 2.6, len(counts))
-    labels[misdrawn[views.owners]] = [1 if name == "missing" else np.nan for name in LABEL_NAMES]
+    weights = (np.bincount(views.owners).clip(32) / 32)[views.owners] ** -0.5
+    kinds = [truth.defect or kind for truth in picture.truths for kind in truth.joint_defects]
+    weights[np.isin(kinds, _SUBTLE)] *= 2
+    shifts = _misdraw(views, labels, dice) if views.designed else 0j
     image = Sampler.of_radiograph(picture.pixels, False, px_per_mm)
-    inputs = views.inputs(image, matrices, rows, shifts[views.owners])
-    return Examples(inputs, labels, (counts.clip(32) / 32)[views.owners] ** -0.5)
+    inputs = views.inputs(image, matrices, rows, shifts).astype(np.float16)
+    return Examples(inputs, labels, weights)
+
+
+def _misdraw(views: JointViews, labels: np.ndarray, dice: Dice) -> np.ndarray:
+    """Has the design put a few small parts beside their true pads. Gives each view's shift."""
+    counts, numbers = np.bincount(views.owners), dice.arrays
+    chosen = (numbers.random(len(counts)) < _MISDRAWN_SHARE) & (counts <= 6)
+    widths = numbers.uniform(-2.4, 2.4, len(counts)) * chosen
+    aside_mm = np.array([each.widths_mm[0] * each.outward[0] * 1j for each in views.parts])
+    shifts = (widths * aside_mm * np.exp(1j * numbers.normal(0, 0.3, len(counts))))[views.owners]
+    rows = np.flatnonzero(chosen[views.owners])
+    local = shifts[rows] / views.outward[rows]
+    shift = np.column_stack([local.real, local.imag]) / views.spans_mm[rows] * MOVE_UNITS
+    moves, far = labels[rows, :2] - shift, abs(widths[views.owners[rows]]) > _OFF_THE_PAD
+    labels[rows] = np.nan
+    labels[rows[~far], :2], labels[rows[far], _MISSING] = moves[~far], 1
+    return shifts
 
 
 def _blot(pixels: np.ndarray, dice: Dice) -> np.ndarray:
