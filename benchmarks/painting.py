@@ -104,7 +104,7 @@ def speed(image: Labelled) -> None:
     scan = painted(image, left_half(image[1]), np.random.default_rng(FIRST_SEED))
     start = time.perf_counter()
     lesson = lesson_of([scan])
-    model, errors = lesson.model(), lesson.errors()
+    model, errors = lesson.model(), lesson.errors
     print(f"Teaching one image: {time.perf_counter() - start:.2f} s; {errors}")
     with tempfile.TemporaryDirectory() as folder:
         model.save(Path(folder))
@@ -121,7 +121,7 @@ def speed(image: Labelled) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=5, help="0 measures only the time")
+    parser.add_argument("--seeds", type=int, default=3, help="0 measures only the time")
     seeds = parser.parse_args().seeds
     images = labelled_images()
     speed(images[0])

@@ -13,8 +13,10 @@ import pytest
 
 sys.path.insert(0, str(Path(__file__).parent))
 sys.path.insert(0, str(Path(__file__).parents[1] / "archive"))  # for its fake model
+sys.path.insert(0, str(Path(__file__).parents[1] / "painting"))  # for its scenes
 
 from fake_model import fake_model, save
+from inspected_folders import SOUND, UNSURE, VOIDED, record
 from playwright.sync_api import expect, sync_playwright
 from viewer_driver import Analyst
 from viewer_scenes import kicad_text, plate
@@ -51,6 +53,7 @@ def serve(tmp_path, monkeypatch):
             stack.callback(thread.join)
             stack.callback(viewer.stop)
             client = httpx.Client(base_url=viewer.url, trust_env=False, verify=False, timeout=120)
+            client.viewer = viewer
             return stack.enter_context(client)
 
         yield start
@@ -120,3 +123,11 @@ def new_tab(browser, serve):
 @pytest.fixture
 def analyst(new_tab):
     return new_tab()
+
+
+@pytest.fixture
+def inspected(tmp_path):
+    """The output of `inspect` on a good, a doubtful and a failed scan, in ../scans."""
+    for name, findings in (("a", SOUND[:2]), ("b", [UNSURE]), ("c", [VOIDED, UNSURE, *SOUND])):
+        record(tmp_path / "out", save(tmp_path / f"scans/{name}.png", plate()), findings)
+    return tmp_path / "out"

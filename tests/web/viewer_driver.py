@@ -11,6 +11,7 @@ class Analyst:
     def __init__(self, page):
         self.page = page
         self.rows = page.locator("#rows [role=option]")
+        self.findings = page.locator("#findings [role=option]")
         self.inspector = page.locator("#inspector")
 
     def open(self, server, name=None):
@@ -60,7 +61,7 @@ class Analyst:
         self.page.get_by_role("button", name=name, exact=True).click()
 
     def answer(self, text):
-        self.page.locator("dialog input").fill(text)
+        self.page.locator("dialog input:not([type=radio])").fill(text)
         self.press("Enter")
         expect(self.page.locator("dialog")).to_have_count(0)
 

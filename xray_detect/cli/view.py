@@ -16,9 +16,10 @@ from xray_detect.web.workspace import Workspace
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("folder", type=Path, metavar="DIR", help="results of label or annotate, or plain images")
+    add("folder", type=Path, metavar="DIR", help="results of label, annotate or inspect, or images")
     add("--port", type=int, metavar="N", help=f"default: {DEFAULT_PORT}, or else any free one")
     add("--no-browser", dest="browser", action="store_false", help="only print the address")
+    add("--live", action="store_true", help="open the live verdict of `inspect --watch`")
     add("--model", type=Path, metavar="M", help="labels what is dropped in (default: shipped)")
     add("--export", type=Path, metavar="OUT", help="write the reviewed scans as COCO, and end")
 
@@ -35,10 +36,11 @@ def run(arguments: Namespace) -> int:
     if arguments.model:
         read_card(arguments.model)  # a wrong path is named now, and not at the first drop
     viewer = Viewer(arguments.folder, arguments.port, arguments.model)
-    print(viewer.url, flush=True)
+    url = viewer.url + ("#live" if arguments.live else "")
+    print(url, flush=True)
     print(f"Showing {arguments.folder}. Ctrl+C ends it.", file=sys.stderr)
     if arguments.browser:  # some browsers return only when they are closed
-        threading.Thread(target=webbrowser.open, args=[viewer.url], daemon=True).start()
+        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
     with suppress(KeyboardInterrupt):
         viewer.run()
     return 0

@@ -25,7 +25,6 @@ from xray_detect.inference.archive.stamp import digest_of
 from xray_detect.inference.labelling import SCORE_FLOOR, Labelling
 from xray_detect.web.designs import DESIGNS_FOLDER, board_at, design_in
 from xray_detect.web.indexing import add_result
-from xray_detect.web.items import Calibration
 from xray_detect.web.reviews import Key
 from xray_detect.web.workspace import Workspace
 
@@ -105,12 +104,7 @@ class Labellers:
             raise InputError(f"the model cannot be loaded: {cause}") from error
 
     def _calibrated(self, radiograph: Radiograph, key: Key) -> Radiograph:
-        earlier = self._workspace.result(key).labelling
-        size_mm = earlier.pixel_size_mm if earlier.pixel_size_source == "user" else None
-        for item in self._workspace.reviews.read(key).items:
-            if isinstance(item, Calibration):
-                size_mm = item.pixel_size_mm
-        if size_mm:
+        if size_mm := self._workspace.stated_pixel_size_mm(key):
             return replace(radiograph, pixel_size_mm=size_mm, pixel_size_source="user")
         return radiograph
 

@@ -4,7 +4,6 @@ import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 
 from dataset_gen.coco import ANNOTATIONS_NAME, CocoImage, numbered, write_coco
@@ -31,7 +30,7 @@ def export_reviewed(workspace: Workspace, out: Path | None = None) -> Export:
     keys = [key for key, count in workspace.reviews.progress().items() if count is not None]
     if not keys:
         raise InputError("No scan is marked as reviewed yet; open one, check it and mark it")
-    folder = out or _next_folder(workspace)
+    folder = out or workspace.next_folder("datasets")
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder}: already holds something, which is kept; name a new folder")
     left_out, part_counts = [], []
@@ -53,12 +52,6 @@ def export_reviewed(workspace: Workspace, out: Path | None = None) -> Export:
     categories = numbered(list(dict.fromkeys([*workspace.class_names(), *used])))
     write_coco(folder / ANNOTATIONS_NAME, categories, itertools.chain([first], stream))
     return Export(folder, len(part_counts), sum(part_counts), left_out)
-
-
-def _next_folder(workspace: Workspace) -> Path:
-    start = workspace.own_folder / "datasets"
-    folders = (start / f"{date.today()}-{number}" for number in itertools.count(1))
-    return next(folder for folder in folders if not folder.exists())
 
 
 def _kept_parts(workspace: Workspace, key: Key) -> list[Part]:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, Field, FiniteFloat, field_validator
 
 from dataset_gen.manifest import LARGEST_PIXEL_MM
+from xray_detect.inspection.overrules import Overrule
 
 Point = tuple[FiniteFloat, FiniteFloat]
 Box = tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
@@ -64,7 +65,22 @@ class Reviewed(BaseModel):
     digest: str
 
 
-Item = Annotated[Part | Note | Ruler | Calibration | Reviewed, Field(discriminator="kind")]
+class Stroke(BaseModel):
+    """Of the brush that teaches a painted model."""
+
+    kind: Literal["stroke"] = "stroke"
+    id: Id
+    digest: str  # of the file that was painted
+    order: int  # a later stroke paints over an earlier one
+    # A class, and perhaps a subclass. In a limits file, a comma parts names.
+    label: Annotated[str, Field(pattern=r"^[^\s/,][^/,]*(/[^,]+)?$", max_length=100)]
+    points_px: Annotated[list[Point], Field(min_length=1, max_length=20_000)]
+    radius_px: Annotated[float, Field(gt=0, le=1000)]
+
+
+Item = Annotated[
+    Part | Note | Ruler | Calibration | Reviewed | Stroke | Overrule, Field(discriminator="kind")
+]
 
 
 class Edit(BaseModel):

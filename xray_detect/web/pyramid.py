@@ -15,9 +15,10 @@ import numpy as np
 
 from dataset_gen.atomic import replacing, write_atomically
 from dataset_gen.errors import InputError
-from dataset_gen.radiograph import count_pages, read_radiograph
+from dataset_gen.radiograph import Radiograph, count_pages, read_radiograph
 from dataset_gen.window import grey_window, to_8_bit
 from xray_detect.inference.archive.stamp import digest_of
+from xray_detect.inspection.painting.picture import MAX_MEGAPIXELS, picture_of
 from xray_detect.web.cache import cached_path, make_room
 
 TILE_PX = 512
@@ -43,20 +44,30 @@ class Pyramid:
 
 
 def pyramid_of(path: Path, page: int) -> Pyramid:
-    return _pyramid(path, page, cached_path(path, f"page{page}.json"))
+    return _pyramid(path, page, cached_path(path, f"levels{page}.json"))
+
+
+def mask_pyramid(mask: np.ndarray) -> Pyramid:
+    """With the same tiles as its scan. Classes cannot be averaged, so coarse levels skip pixels."""
+    levels = [mask]
+    while max(levels[-1].shape) > TILE_PX:
+        levels.append(levels[-1][::2, ::2])
+    return Pyramid(levels, {})
 
 
 def thumbnail_of(path: Path, page: int) -> bytes:
     """A JPEG."""
-    stored = cached_path(path, f"page{page}.jpg")
+    stored = cached_path(path, f"thumbnail{page}.jpg")
     if stored.exists():
         return stored.read_bytes()
     with _LARGE_DECODES:
-        grey = to_8_bit(read_radiograph(path, page).pixels)
-        zoom = min(1, _THUMBNAIL_PX / max(grey.shape))
-        size = [max(1, round(side * zoom)) for side in grey.shape[::-1]]
-        grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
-    jpeg = cv2.imencode(".jpg", grey, (cv2.IMWRITE_JPEG_QUALITY, 85))[1].tobytes()
+        pixels = _shown(read_radiograph(path, page), path, page)
+        picture = to_8_bit(pixels, _window(pixels))
+        zoom = min(1, _THUMBNAIL_PX / max(picture.shape[:2]))
+        size = [max(1, round(side * zoom)) for side in picture.shape[1::-1]]
+        picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+    bgr = np.atleast_3d(picture)[..., ::-1]
+    jpeg = cv2.imencode(".jpg", bgr, (cv2.IMWRITE_JPEG_QUALITY, 85))[1].tobytes()
     with suppress(OSError):  # without a cache it is only slower
         write_atomically(stored, jpeg)
     return jpeg
@@ -75,11 +86,11 @@ def _pyramid(path: Path, page: int, record: Path) -> Pyramid:
 
 def _build(path: Path, page: int) -> Pyramid:
     radiograph = read_radiograph(path, page)
-    pixels = radiograph.pixels
+    pixels = _shown(radiograph, path, page)
     levels = [pixels if pixels.dtype in (np.uint8, np.uint16) else pixels.astype(np.float32)]
-    while max(levels[-1].shape) > TILE_PX:
+    while max(levels[-1].shape[:2]) > TILE_PX:
         levels.append(_halved(levels[-1]))
-    low, high = grey_window(pixels)
+    low, high = _window(pixels)
     sample = pixels[:: 1 + len(pixels) // 512, :: 1 + pixels.shape[1] // 512].astype(float)
     # A dead or hot pixel must not squeeze the rest of the histogram into one bin.
     span = (
@@ -89,6 +100,7 @@ def _build(path: Path, page: int) -> Pyramid:
     facts = {
         "width": pixels.shape[1],
         "height": pixels.shape[0],
+        "channels": 1 if pixels.ndim == 2 else 3,
         "levels": len(levels),
         "tile_px": TILE_PX,
         "number_type": levels[0].dtype.name,
@@ -102,8 +114,21 @@ def _build(path: Path, page: int) -> Pyramid:
     return Pyramid(levels, facts)
 
 
+def _shown(radiograph: Radiograph, path: Path, page: int) -> np.ndarray:
+    """Grey, or RGB for a photograph."""
+    if radiograph.colour_share and radiograph.pixels.size <= MAX_MEGAPIXELS * 1e6:
+        picture = picture_of(radiograph, path, page)
+        if picture.is_coloured and picture.rgb is not None:
+            return picture.rgb
+    return radiograph.pixels
+
+
+def _window(pixels: np.ndarray) -> tuple[float, float]:
+    return grey_window(pixels if pixels.ndim == 2 else np.hstack(cv2.split(pixels)))
+
+
 def _halved(level: np.ndarray) -> np.ndarray:
-    height, width = level.shape
+    height, width = level.shape[:2]
     if height % 2 or width % 2:  # exactly half, or coarse levels would drift off their boxes
         level = cv2.copyMakeBorder(level, 0, height % 2, 0, width % 2, cv2.BORDER_REPLICATE)
     return cv2.resize(level, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)

@@ -1,4 +1,4 @@
-"""People's corrections, in a database of their own that no `label` run touches."""
+"""People's corrections, in a database of their own that no `label` or `inspect` run touches."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -11,11 +11,11 @@ from pydantic import TypeAdapter
 from dataset_gen.errors import InputError
 from dataset_gen.scans import mark_as_output
 from xray_detect.inference.archive.database import single_value
-from xray_detect.web.items import Edit, Item, Part
+from xray_detect.inspection.overrules import CORRECTIONS_VERSION, Overrule, corrections_version
+from xray_detect.web.items import Edit, Item, Part, Stroke
 
 Key = tuple[str, int]  # a scan's name, and the page
 
-FORMAT_VERSION = 1
 _BUSY_WAIT_S = 30
 _ITEMS = TypeAdapter(list[Item])
 _SCHEMA = f"""
@@ -31,7 +31,7 @@ CREATE TABLE IF NOT EXISTS items (
     PRIMARY KEY (review_id, id)
 ) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS classes (name TEXT PRIMARY KEY);
-PRAGMA user_version = {FORMAT_VERSION};
+PRAGMA user_version = {CORRECTIONS_VERSION};
 COMMIT;
 """
 _COUNT_REVIEWED_PARTS = """UPDATE reviews SET reviewed_parts = (
@@ -72,6 +72,11 @@ class Reviews:
         with self._opened() as database:
             return _revision(database, key)
 
+    def edit_count(self) -> int:
+        """Of all scans together."""
+        with self._opened() as database:
+            return single_value(database, "SELECT coalesce(sum(revision), 0) FROM reviews")
+
     def apply(self, key: Key, edit: Edit) -> int:
         """Returns the new revision."""
         with self._opened(writing=True) as database:
@@ -101,6 +106,9 @@ class Reviews:
                 "INSERT OR IGNORE INTO classes VALUES (?)", {(part.class_name,) for part in parts}
             )
             database.execute(_COUNT_REVIEWED_PARTS, {"id": review_id})
+            if any(isinstance(item, Stroke | Overrule) for item in edit.put):
+                # Only now, so that a file of the first format stays open to the first release.
+                database.execute(f"PRAGMA user_version = {CORRECTIONS_VERSION}")
             database.commit()
         return edit.revision + 1
 
@@ -120,12 +128,25 @@ class Reviews:
                 """SELECT name, page FROM reviews WHERE EXISTS (
                     SELECT 1 FROM items WHERE review_id = reviews.id AND (
                         instr(lower(json_extract(json, '$.text')), lower(:text))
+                        OR instr(lower(json_extract(json, '$.note')), lower(:text))
                         OR json_extract(json, '$.state') != 'deleted' AND :text COLLATE NOCASE IN (
                             json_extract(json, '$.class_name'),
                             json_extract(json, '$.attributes.ref'),
                             json_extract(json, '$.attributes.value'))))""",
                 {"text": text},
             ).fetchall()
+
+    def strokes(self) -> dict[Key, list[Stroke]]:
+        """Of all scans, in the order of painting."""
+        strokes: dict[Key, list[Stroke]] = {}
+        with self._opened() as database:
+            for name, page, text in database.execute(
+                """SELECT name, page, json FROM items JOIN reviews ON review_id = reviews.id
+                WHERE json_extract(json, '$.kind') = 'stroke'
+                ORDER BY reviews.id, json_extract(json, '$.order')"""
+            ):
+                strokes.setdefault((name, page), []).append(Stroke.model_validate_json(text))
+        return strokes
 
     def class_names(self) -> list[str]:
         with self._opened() as database:
@@ -138,14 +159,8 @@ class Reviews:
         place = self._path if writing or self._path.exists() else ":memory:"
         try:
             with closing(sqlite3.connect(place, _BUSY_WAIT_S)) as database:
-                version = single_value(database, "PRAGMA user_version")
-                if not version:
+                if not corrections_version(database, self._path):
                     database.executescript(_SCHEMA)
-                elif version != FORMAT_VERSION:
-                    raise InputError(
-                        f"{self._path}: corrections of format {version}, and this release reads"
-                        f" format {FORMAT_VERSION}; use the release that wrote them"
-                    )
                 yield database
         except sqlite3.Error as error:
             raise InputError(

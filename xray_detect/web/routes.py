@@ -1,16 +1,12 @@
 """The page's requests. It names scans and designs, and never a path."""
 
-import itertools
-import os
 import shlex
-import subprocess
 import uuid
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
-import pydantic_core
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
@@ -20,28 +16,18 @@ from dataset_gen.register.points import PointPair
 from dataset_gen.scans import printable
 from xray_detect.inference.archive.index import Order
 from xray_detect.web import bring, designs
+from xray_detect.web.answers import Folder, Scan, command_line, json_answer, tile_answer
 from xray_detect.web.dataset import export_reviewed
+from xray_detect.web.gallery import Only, Ranking, cards_of
 from xray_detect.web.items import Edit, Part, Point
 from xray_detect.web.pyramid import pyramid_of, thumbnail_of
-from xray_detect.web.reviews import Key
 from xray_detect.web.sheet import Sheet, colours_of
+from xray_detect.web.verdicts import run_summary
 from xray_detect.web.workspace import Workspace
 
 _LARGEST_DROP_BYTES = 4 * 10**9
 
 router = APIRouter(prefix="/api")
-
-
-async def _workspace(request: Request) -> Workspace:
-    return request.app.state.workspace
-
-
-async def _key(name: str, page: Annotated[int, Query(ge=0, lt=2**31)] = 0) -> Key:
-    return name, page
-
-
-Folder = Annotated[Workspace, Depends(_workspace)]
-Scan = Annotated[Key, Depends(_key)]
 
 
 class Pair(BaseModel):
@@ -58,32 +44,33 @@ class LabelOrder(BaseModel):
 def describe_folder(workspace: Folder) -> Response:
     reviewed = sum(count is not None for count in workspace.reviews.progress().values())
     name = printable(workspace.folder.name)
-    return _json({"name": name, "scans": workspace.count(), "reviewed": reviewed})
+    return json_answer(
+        {
+            "name": name,
+            "scans": workspace.count(),
+            "reviewed": reviewed,
+            "inspection": run_summary(workspace),
+        }
+    )
 
 
 @router.get("/scans")
 def list_scans(
     workspace: Folder,
     text: str = "",
-    order: Order = "name",
-    only: Literal["all", "open", "reviewed"] = "all",
+    order: Order | Ranking = "name",
+    only: Only = "all",
     offset: Annotated[int, Query(ge=0, lt=2**31)] = 0,
     limit: Annotated[int, Query(ge=1, le=500)] = 48,
 ) -> Response:
-    progress = workspace.reviews.progress()
-    entries = workspace.entries(text.strip(), order)
-    if only != "all":
-        entries = (e for e in entries if (progress.get(e.key) is None) == (only == "open"))
-    cards = [
-        asdict(entry) | {"edited": entry.key in progress, "reviewed_parts": progress.get(entry.key)}
-        for entry in itertools.islice(entries, offset, offset + limit)
-    ]
-    return _json(cards)
+    return json_answer(
+        cards_of(workspace, text.strip(), order, only, slice(offset, offset + limit))
+    )
 
 
 @router.get("/scan")
 def read_scan(workspace: Folder, key: Scan) -> Response:
-    return _json(Sheet.of(workspace, key).as_json())
+    return json_answer(Sheet.of(workspace, key).as_json())
 
 
 @router.get("/scan/thumbnail")
@@ -93,8 +80,7 @@ def read_thumbnail(workspace: Folder, key: Scan) -> Response:
 
 @router.get("/scan/tile")
 def read_tile(workspace: Folder, key: Scan, level: int, column: int, row: int) -> Response:
-    tile = pyramid_of(workspace.path_of(key[0]), key[1]).tile(level, column, row)
-    return Response(tile, media_type="application/octet-stream")
+    return tile_answer(pyramid_of(workspace.path_of(key[0]), key[1]), level, column, row)
 
 
 @router.get("/scan/pads")
@@ -103,12 +89,12 @@ def read_pads(workspace: Folder, key: Scan) -> Response:
     if not (placements := designs.placements_of(extras)) or not extras.get("design"):
         raise InputError(f"{key[0]}: no design is placed on it")
     board = designs.board_at(designs.design_path(workspace, str(extras["design"])))
-    return _json(designs.drawing_of(board, placements))
+    return json_answer(designs.drawing_of(board, placements))
 
 
 @router.get("/scan/revision")
 def read_revision(workspace: Folder, key: Scan) -> Response:
-    return _json(workspace.reviews.revision(key))
+    return json_answer(workspace.reviews.revision(key))
 
 
 @router.post("/scan/edits")
@@ -116,7 +102,7 @@ def store_edit(workspace: Folder, key: Scan, edit: Edit) -> Response:
     workspace.path_of(key[0])  # refuses an unknown scan
     revision = workspace.reviews.apply(key, edit)
     colours = colours_of(item.class_name for item in edit.put if isinstance(item, Part))
-    return _json({"revision": revision, "colours": colours})
+    return json_answer({"revision": revision, "colours": colours})
 
 
 @router.post("/scan/labels")
@@ -124,18 +110,18 @@ def label_scan(request: Request, workspace: Folder, key: Scan, order: LabelOrder
     design = _design(workspace, order.design) if order.design else None
     pairs = [PointPair(pair.design_mm, pair.image_px) for pair in order.pairs]
     request.app.state.labellers.label(key, design, pairs)
-    return _json(None)
+    return json_answer(None)
 
 
 @router.get("/designs")
 def list_designs(workspace: Folder) -> Response:
-    return _json([_design_card(path) for path in designs.known_designs(workspace).values()])
+    return json_answer([_design_card(path) for path in designs.known_designs(workspace).values()])
 
 
 @router.get("/designs/{design_id}")
 def read_design(workspace: Folder, design_id: str) -> Response:
     board = designs.board_at(_design(workspace, design_id))
-    return _json(designs.drawing_of(board, [designs.AS_DRAWN]))
+    return json_answer(designs.drawing_of(board, [designs.AS_DRAWN]))
 
 
 @router.post("/drops/{batch}/files")
@@ -153,12 +139,12 @@ async def receive_file(
         scan = await run_in_threadpool(bring.take_in, workspace, received, name, batch)
     finally:
         received.unlink(missing_ok=True)
-    return _json({"scan": scan})
+    return json_answer({"scan": scan})
 
 
 @router.post("/drops/{batch}/design")
 def finish_design(workspace: Folder, batch: uuid.UUID) -> Response:
-    return _json(_design_card(bring.dropped_design(workspace, batch)))
+    return json_answer(_design_card(bring.dropped_design(workspace, batch)))
 
 
 @router.post("/datasets")
@@ -168,8 +154,7 @@ def export_dataset(workspace: Folder) -> Response:
     # The inner quotes are for Hydra, whose own syntax has commas and brackets.
     setting = folder if shlex.quote(folder) == folder and "," not in folder else f"'{folder}'"
     words = ["xray-detect", "train", "source=shipped", f"data.path={setting}", "out=runs/mine"]
-    command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
-    return _json(asdict(export) | {"folder": folder, "command": command})
+    return json_answer(asdict(export) | {"folder": folder, "command": command_line(words)})
 
 
 def _design(workspace: Workspace, design_id: str) -> Path:
@@ -180,9 +165,3 @@ def _design(workspace: Workspace, design_id: str) -> Path:
 
 def _design_card(path: Path) -> dict[str, str]:
     return {"id": designs.design_id(path), "title": designs.design_title(path)}
-
-
-def _json(content: Any) -> Response:
-    """FastAPI's own encoder takes longer over 5,000 parts than all the rest."""
-    text = pydantic_core.to_json(content, inf_nan_mode="null")
-    return Response(text, media_type="application/json")

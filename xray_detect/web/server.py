@@ -12,10 +12,12 @@ from fastapi.staticfiles import StaticFiles
 
 from dataset_gen.errors import InputError
 from dataset_gen.scans import printable
+from xray_detect.web import inspection_routes, painting_routes, routes
 from xray_detect.web.bring import Labellers
+from xray_detect.web.easel import Easel
 from xray_detect.web.guard import SameOriginOnly
+from xray_detect.web.live import Live
 from xray_detect.web.reviews import StaleEditError
-from xray_detect.web.routes import router
 from xray_detect.web.workspace import UnknownScanError, Workspace
 
 DEFAULT_PORT = 8765
@@ -31,10 +33,12 @@ def create_app(folder: Path, model: Path | None = None) -> FastAPI:
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry often says text/plain
     app = FastAPI(openapi_url=None)
     app.state.workspace, app.state.labellers = workspace, Labellers(workspace, model)
+    app.state.live, app.state.easel = Live(workspace), Easel(workspace)
     app.add_middleware(SameOriginOnly)
     for error_type in (InputError, OSError, RequestValidationError):
         app.add_exception_handler(error_type, _explain)
-    app.include_router(router)
+    for each in (routes, inspection_routes, painting_routes):
+        app.include_router(each.router)
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     return app
 

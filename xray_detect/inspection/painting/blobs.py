@@ -1,5 +1,6 @@
 """The connected patches of one class, and their sizes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -40,3 +41,13 @@ def blobs_of(mask: np.ndarray, certainty: np.ndarray) -> list[Blob]:
         box = x, y, x + width, y + height
         blobs.append(Blob(box, area, length, float(certainty[place][patch].mean())))
     return blobs
+
+
+def summary_of(blobs: Sequence[Blob], size_mm: float | None) -> dict[str, float]:
+    unit, size = ("mm", size_mm) if size_mm else ("px", 1)
+    return {
+        "count": len(blobs),
+        f"largest_{unit}": max((blob.length_px for blob in blobs), default=0) * size,
+        f"largest_{unit}2": max((blob.area_px for blob in blobs), default=0) * size**2,
+        f"total_{unit}2": sum(blob.area_px for blob in blobs) * size**2,
+    }

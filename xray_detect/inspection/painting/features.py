@@ -8,7 +8,6 @@ from collections.abc import Callable
 
 import cv2
 import numpy as np
-from skimage.morphology import reconstruction
 
 _LEVELS = 6
 _FINE_SIGMA_PX = 1.2
@@ -107,14 +106,20 @@ def _rim(plane: np.ndarray) -> np.ndarray:
 
 def _base(plane: np.ndarray) -> np.ndarray:
     """The level at which a pixel is joined to the image's border."""
+    from skimage.morphology import reconstruction  # slow to import, and the viewer starts without
+
     seed = np.minimum(plane, _beyond(plane))
     seed[1:-1, 1:-1] = plane.min()
     return reconstruction(seed, plane).astype(np.float32)
 
 
+def border_of(plane: np.ndarray) -> np.ndarray:
+    return np.concatenate([*plane[[0, -1]], *plane.T[[0, -1]]])
+
+
 def _beyond(plane: np.ndarray) -> np.float32:
     """The level that is assumed outside the image, so that a blob may be cut by the border."""
-    return np.percentile(np.concatenate([*plane[[0, -1]], *plane.T[[0, -1]]]), _BORDER_PERCENTILE)
+    return np.percentile(border_of(plane), _BORDER_PERCENTILE)
 
 
 def _grain(plane: np.ndarray) -> np.ndarray:

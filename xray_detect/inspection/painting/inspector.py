@@ -12,12 +12,11 @@ from xray_detect.inference.archive.stamp import digest_of
 from xray_detect.inspection.findings import BACKGROUND, VOID, Finding, Inspection, judged
 from xray_detect.inspection.limits import BlobLimits, Limits
 from xray_detect.inspection.painting import DESCRIPTION_NAME, painted_model_folder
-from xray_detect.inspection.painting.blobs import Blob, blobs_of
+from xray_detect.inspection.painting.blobs import Blob, blobs_of, summary_of
 from xray_detect.inspection.painting.model import load_model
 from xray_detect.inspection.painting.picture import picture_of
 
 _LISTED_BLOBS = 50  # of each class
-_STRANGE_FACTOR = 1.5
 
 
 class PaintedInspector:
@@ -60,10 +59,12 @@ class PaintedInspector:
             if blobs and own == BlobLimits():
                 reason = f"no limit is set; give {name} one under `blobs` in the limits file"
                 measured[-1] = replace(measured[-1], verdict="review", reason=reason)
-            findings += [replace(finding, class_name=name) for finding in measured]
-            summary[name] = _summary(blobs, size_mm)
-        is_blank = radiograph.pixels.min() == radiograph.pixels.max()
-        if is_blank or np.median(found.strangeness) > _STRANGE_FACTOR * model.reach:
+            findings += [
+                replace(each, class_name=name, confidence=self._discounted(each.confidence))
+                for each in measured
+            ]
+            summary[name] = summary_of(blobs, size_mm)
+        if found.is_unfamiliar:
             reason = "it looks unlike the scans that were painted; check it, or paint on it too"
             findings.append(Finding("unfamiliar_image", "review", whole, reason=reason))
         return Inspection(
@@ -73,6 +74,11 @@ class PaintedInspector:
             pixel_size_source=radiograph.pixel_size_source if known else None,
             extras={"blobs": summary},
         )
+
+    def _discounted(self, certainty: float | None) -> float | None:
+        """Neighbours agree with each other even where the strokes were poor."""
+        reliability = self._model.reliability
+        return None if certainty is None or reliability is None else certainty * reliability
 
 
 def _findings(
@@ -109,13 +115,3 @@ def _measured(
         return Finding(kind, "pass", box, size_px, unit=f"px{squared}")
     reason = f"the limit is {limit:g} mm{squared}, and the pixel size is not known"
     return Finding(kind, "review", box, size_px, unit=f"px{squared}", reason=reason)
-
-
-def _summary(blobs: Sequence[Blob], size_mm: float | None) -> dict[str, float]:
-    unit, size = ("mm", size_mm) if size_mm else ("px", 1)
-    return {
-        "count": len(blobs),
-        f"largest_{unit}": max((blob.length_px for blob in blobs), default=0) * size,
-        f"largest_{unit}2": max((blob.area_px for blob in blobs), default=0) * size**2,
-        f"total_{unit}2": sum(blob.area_px for blob in blobs) * size**2,
-    }

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dataset_gen.window import grey_window
+from xray_detect.inspection.painting.features import border_of
 
 Window = tuple[float, float]  # the values that become 0 and 1
 
@@ -65,6 +66,9 @@ def _sample(pixels: np.ndarray) -> np.ndarray:
 
 
 def _histogram(sample: np.ndarray, window: Window) -> np.ndarray:
+    """Of all, and of the border: by the first alone, a huge void looks like an inversion."""
     levelled = (sample - window[0]) / (window[1] - window[0])
-    counts = np.histogram(levelled, _BINS)[0] / sample.size
-    return np.convolve(counts, (0.25, 0.5, 0.25), "same")
+    halves = (
+        np.histogram(each, _BINS)[0] / each.size / 2 for each in (levelled, border_of(levelled))
+    )
+    return np.concatenate([np.convolve(half, (0.25, 0.5, 0.25), "same") for half in halves])

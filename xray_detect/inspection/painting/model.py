@@ -29,6 +29,7 @@ _VOTE_SIGMA_STEPS = 1.0
 _CLEARED_WEIGHT = 0.5  # in the vote, of a pixel that is not suspect; with more, cracks would lose
 _CHUNK = 100_000
 _PROBES_PER_SIDE = 32
+_STRANGE_REACHES = 1.5
 _TENSORS = ("spreads", "points", "memberships")
 
 
@@ -36,7 +37,7 @@ _TENSORS = ("spreads", "points", "memberships")
 class Segmentation:
     classes: np.ndarray  # 8 bits at the image's size: SOUND, or 1 more than a class's number
     certainty: np.ndarray  # the share of the vote that each pixel's class won
-    strangeness: np.ndarray  # how far some pixels from all over it are from any example
+    is_unfamiliar: bool  # most of the image is unlike anything that was taught
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +48,8 @@ class PaintedModel:
     levels: Sequence[Levels]
     in_colour: bool  # whether every scan that was taught is
     pixel_size_mm: float | None  # of what was taught; other known scales are brought to it
-    reach: float = 0.0  # the strangeness that the scans which were taught stay within
+    reach: float = 0.0  # most pixels of the taught scans lie so near to an example
+    reliability: float | None = None  # see `Errors`
     provenance: dict[str, Any] = field(default_factory=dict)
 
     @property
@@ -69,11 +71,13 @@ class PaintedModel:
             planes.append(plane[::_STEP_PX, ::_STEP_PX].copy())
         values = np.dstack(planes)
         classes, certainty = self._voted(values, suspect)
+        distances = self.classifier.neighbours(probes_of(values), 1)[0]
+        is_blank = working.grey.min() == working.grey.max()
         size = picture.grey.shape[::-1]
         return Segmentation(
             cv2.resize(without_specks(classes), size, interpolation=cv2.INTER_NEAREST_EXACT),
             cv2.resize(certainty, size, interpolation=cv2.INTER_NEAREST),
-            self.classifier.neighbours(probes_of(values), 1)[0][:, 0],
+            bool(is_blank or np.median(distances) > _STRANGE_REACHES * self.reach),
         )
 
     def _voted(self, values: np.ndarray, suspect: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -116,6 +120,7 @@ class PaintedModel:
             "in_colour": self.in_colour,
             "pixel_size_mm": self.pixel_size_mm,
             "reach": self.reach,
+            "reliability": self.reliability,
             "provenance": self.provenance,
             "levels": [asdict(each) for each in self.levels],
             "examples_sha256": hashlib.sha256(examples).hexdigest(),

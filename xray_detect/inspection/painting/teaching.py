@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -41,6 +42,12 @@ class Errors:
     leave_one_out: dict[str, float]  # flattering: a pixel's neighbours in its stroke remain
     strokes_held_out: dict[str, float | None]  # None for a class of one stroke
 
+    @property
+    def reliability(self) -> float | None:
+        """The mean over the classes of the share that is right in strokes held out."""
+        measured = [share for share in self.strokes_held_out.values() if share is not None]
+        return 1 - float(np.mean(measured)) if len(measured) == len(self.strokes_held_out) else None
+
 
 @dataclass(frozen=True)
 class Lesson:
@@ -70,9 +77,11 @@ class Lesson:
                 self.pixel_size_mm,
                 float(np.quantile(strangeness, _USUAL_QUANTILE)),
             ),
-            provenance={"scans": len(self.levels), "strokes": dict(counts)},
+            reliability=self.errors.reliability,
+            provenance={"scans": len(self.levels), "strokes": dict(counts), **asdict(self.errors)},
         )
 
+    @cached_property
     def errors(self) -> Errors:
         """For the honest figure, detectors and features too are chosen without the held strokes."""
         examples = self.examples

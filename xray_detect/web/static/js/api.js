@@ -48,7 +48,7 @@ function withBoxes(drawing) {
   return drawing;
 }
 
-/** @returns {Promise<{ name: string; scans: number; reviewed: number }>} */
+/** @returns {Promise<FolderFacts>} */
 export const readFolder = () => get("folder");
 
 /** @param {ListQuery} query @param {number} offset @param {number} limit @returns {Promise<Card[]>} */
@@ -60,16 +60,39 @@ export const readSheet = (scan) => get("scan", keyOf(scan));
 /** @param {ScanKey} scan */
 export const thumbnailAddress = (scan) => address("scan/thumbnail", keyOf(scan));
 
+/** @param {ScanKey} scan */
+export const overviewAddress = (scan) => address("scan/overview", keyOf(scan));
+
+/** @typedef {(place: TilePlace, signal: AbortSignal) => Promise<ArrayBuffer>} TileReader */
+
+/** @param {string} path @param {object} query @returns {TileReader} */
+const tileReader = (path, query) => async (place, signal) =>
+  (await request(address(path, { ...query, ...place }), { signal })).arrayBuffer();
+
+/** @param {ScanKey} scan */
+export const scanTiles = (scan) => tileReader("scan/tile", keyOf(scan));
+
+/** @param {ScanKey} scan @param {number} sequence */
+export const maskTiles = (scan, sequence) => tileReader("scan/mask", { ...keyOf(scan), sequence });
+
+/** @param {Trial} trial */
+export const trialTiles = (trial) => tileReader(`painting/trials/${trial.id}/mask`, {});
+
+/** @param {AbortSignal} signal @returns {Promise<LiveState>} */
+export const readLive = async (signal) => (await request(address("live", {}), { signal })).json();
+
+/** @param {ScanKey} scan @returns {Promise<OtherStrokes>} */
+export const readOtherStrokes = (scan) => get("painting/elsewhere", keyOf(scan));
+
+/** @param {ScanKey} scan @param {boolean} alone @returns {Promise<Trial>} */
+export const tryPainting = (scan, alone) => post("painting/trials", { ...keyOf(scan), alone });
+
 /**
- * @param {ScanKey} scan
- * @param {{level: number, column: number, row: number}} place
- * @param {AbortSignal} signal
+ * @param {Trial} trial
+ * @param {Record<string, Record<string, number>>} limits by class
+ * @returns {Promise<{ folder: string; command: string }>}
  */
-export async function readTile(scan, place, signal) {
-  return (
-    await request(address("scan/tile", { ...keyOf(scan), ...place }), { signal })
-  ).arrayBuffer();
-}
+export const saveModel = (trial, limits) => post(`painting/trials/${trial.id}/model`, {}, limits);
 
 /** @param {ScanKey} scan */
 export const readPads = (scan) => get("scan/pads", keyOf(scan)).then(withBoxes);

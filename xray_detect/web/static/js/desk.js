@@ -1,16 +1,23 @@
 import { button, byId, div, element, span } from "./dom.js";
 import { correct } from "./edits.js";
 import { showOn } from "./layers/index.js";
+import { FindingsList } from "./panels/findings_list.js";
 import { PartsList } from "./panels/parts_list.js";
 import { filters } from "./scene.js";
 import { Stage } from "./stage.js";
+import { brushTool, eraserTool } from "./tools/brush.js";
 import { boxTool, calibrationTool, noteTool, rulerTool } from "./tools/draw.js";
 import { selectTool } from "./tools/select.js";
 
-/** The toolbar. `make` is called each time that a tool is taken up. */
+/**
+ * The toolbar. `make` is called each time that a tool is taken up. Some tools belong to a tab.
+ * @type {{ name: string; title: string; key: string; make(desk: Desk): Tool; tab?: Tab }[]}
+ */
 export const TOOLS = [
-  { name: "select", title: "Select", key: "v", make: (/** @type {Desk} */ desk) => desk.selecting },
-  { name: "box", title: "Add part", key: "b", make: boxTool },
+  { name: "select", title: "Select", key: "v", make: (desk) => desk.selecting },
+  { name: "box", title: "Add part", key: "b", make: boxTool, tab: "parts" },
+  { name: "brush", title: "Brush", key: "g", make: brushTool, tab: "paint" },
+  { name: "eraser", title: "Eraser", key: "z", make: eraserTool, tab: "paint" },
   { name: "note", title: "Note", key: "t", make: noteTool },
   { name: "ruler", title: "Ruler", key: "m", make: rulerTool },
   { name: "calibrate", title: "Calibrate", key: "k", make: calibrationTool },
@@ -42,6 +49,7 @@ export class Desk {
     this.stage.onMove.add(() => (filters.axes = this.stage.camera.axes));
     showOn(this.stage, scene);
     this.list = new PartsList(scene, this.stage);
+    this.findings = scene.ruling && new FindingsList(scene.ruling, this.stage);
     this.selecting = selectTool(scene, this.stage);
     this.stage.layers.push((context, camera) => {
       if (this.stage.tool === this.selecting && camera === this.stage.camera)
@@ -50,7 +58,15 @@ export class Desk {
     this.stage.canvas.addEventListener("pointerleave", () => this.#unhover());
     byId("turn").onclick = () => this.stage.turn();
     byId("mirror").onclick = () => this.stage.mirror();
-    this.use("select");
+    this.#mountTabs();
+    this.use(scene.tab === "paint" ? "brush" : "select");
+  }
+
+  /** @param {Tab} tab @returns {void} */
+  show(tab, tool = tab === "paint" ? "brush" : "select") {
+    this.scene.select([]);
+    this.filter({ tab });
+    this.use(tool);
   }
 
   /** The class that a drawn box gets: the one chosen last. */
@@ -72,10 +88,9 @@ export class Desk {
     const { stage } = this;
     stage.cancelGesture();
     stage.tool.leave?.();
-    stage.tool =
-      typeof tool === "string"
-        ? (TOOLS.find(({ name }) => name === tool) ?? TOOLS[0]).make(this)
-        : tool;
+    const listed = TOOLS.find(({ name }) => name === tool) ?? TOOLS[0];
+    if (listed.tab && listed.tab !== this.scene.tab) return this.show(listed.tab, listed.name);
+    stage.tool = typeof tool === "string" ? listed.make(this) : tool;
     for (const [name, control] of this.#toolButtons) control.ariaPressed = String(name === tool);
     byId("hint").textContent = byId("hint").title = stage.tool.hint;
     stage.canvas.style.cursor = tool === "select" ? "grab" : "crosshair";
@@ -127,8 +142,26 @@ export class Desk {
   }
 
   #unhover() {
-    this.scene.hovered = null;
+    this.scene.hovered = this.scene.painting.pointer = null;
     this.scene.repaint();
+  }
+
+  #mountTabs() {
+    for (const control of byId("tabs").querySelectorAll("button")) {
+      const tab = /** @type {Tab} */ (control.value);
+      control.hidden = tab === "findings" && !this.scene.ruling;
+      control.onclick = () => this.show(tab);
+      this.scene.watch(() => {
+        control.ariaSelected = String(tab === this.scene.tab);
+        byId(`${tab}-tab`).hidden = tab !== this.scene.tab;
+      });
+    }
+    this.scene.watch(() => {
+      for (const { name, tab } of TOOLS)
+        this.#toolButtons
+          .get(name)
+          ?.toggleAttribute("hidden", Boolean(tab && tab !== this.scene.tab));
+    });
   }
 
   #mountToolbar() {

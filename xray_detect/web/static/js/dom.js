@@ -78,3 +78,19 @@ export function blank(title, text, ...actions) {
 export function counted(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+/** @param {string} text */
+export const heading = (text) => element("h3", { className: "clipped" }, text);
+
+/** @param {Record<string, string | null | undefined>} table */
+export function facts(table) {
+  const known = Object.entries(table).filter(([, value]) => value);
+  return element(
+    "dl",
+    {},
+    ...known.flatMap(([name, title]) => [
+      element("dt", {}, name),
+      element("dd", { className: "clipped", title: title ?? "" }, title),
+    ]),
+  );
+}

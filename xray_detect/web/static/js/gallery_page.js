@@ -5,11 +5,12 @@ import { blank, button, byId, counted, element, fromTemplate, setPage } from "./
 import { say, whileSaying } from "./messages.js";
 import { openScan } from "./navigation.js";
 import { mountScanList } from "./scan_list.js";
+import { badge, OUTCOMES } from "./verdicts.js";
 
 const LOOK_AHEAD = 500;
 
 /** @type {ListQuery} */
-const query = { text: "", order: "name", only: "all" };
+const query = { text: "", order: "worst", only: "all" };
 /** The list as it was when a scan was picked. Reviewing must not reorder it. @type {Card[]} */
 let trail = [];
 
@@ -36,8 +37,14 @@ export async function showGallery(signal) {
   if (signal.aborted) return;
   byId("export-dataset", HTMLButtonElement).disabled = !folder.reviewed;
   byId("folder-name").textContent = document.title = folder.name;
-  byId("folder-counts").textContent =
-    `${counted(folder.scans, "scan")}, ${folder.reviewed.toLocaleString("en")} reviewed`;
+  const { inspection } = folder;
+  const reviewed =
+    inspection && !folder.reviewed ? "" : `, ${folder.reviewed.toLocaleString("en")} reviewed`;
+  byId("folder-counts").textContent = counted(folder.scans, "scan") + reviewed;
+  if (!inspection) return;
+  byId("open-live").hidden = !inspection.watched;
+  const found = OUTCOMES.filter((outcome) => inspection.counts[outcome]);
+  byId("verdict-counts").append(...found.map((each) => badge(each, inspection.counts[each])));
 }
 
 /**

@@ -1,6 +1,7 @@
 import { acceptDrops } from "./bring.js";
 import { byId } from "./dom.js";
 import { showGallery } from "./gallery_page.js";
+import { showLive } from "./live_page.js";
 import { complain } from "./messages.js";
 import { currentScan } from "./navigation.js";
 import { allStored } from "./review.js";
@@ -16,7 +17,8 @@ async function showAddress() {
   await allStored();
   const scan = currentScan();
   if (signal.aborted) return;
-  await (scan ? showScan(scan, signal) : showGallery(signal));
+  if (location.hash === "#live") await showLive(signal);
+  else await (scan ? showScan(scan, signal) : showGallery(signal));
 }
 
 addEventListener("unhandledrejection", (event) => {

@@ -1,13 +1,16 @@
 // Thumbnails of the scans that match a search, fetched as they come into sight.
 
-import { listScans, thumbnailAddress } from "./api.js";
+import { listScans, overviewAddress, thumbnailAddress } from "./api.js";
 import { blank, counted, div, element, fromTemplate, span } from "./dom.js";
 import { reasonOf } from "./messages.js";
 import { addressOf } from "./navigation.js";
+import { badge } from "./verdicts.js";
 
 const PAGE_SIZE = 48;
 const TYPING_PAUSE_MS = 200;
 const THUMBNAILS_AT_ONCE = 2; // a browser has six connections, and an opened scan needs some
+
+let hasVerdicts = false;
 
 /** @param {ScanKey} scan */
 export const titleOf = ({ name, page }) => (page ? `${name}, page ${page}` : name);
@@ -43,6 +46,8 @@ export function mountScanList(container, query, onPick, whenEmpty) {
     if (list !== cards || !more) return;
     if (!list.length) grid.replaceChildren();
     list.push(...more);
+    hasVerdicts ||= more.some((card) => card.standing);
+    if (more.length && !hasVerdicts) dropVerdictChoices();
     for (const card of more) {
       const link = grid.appendChild(cardLink(card, loadThumbnail));
       link.onclick = (event) => {
@@ -58,6 +63,12 @@ export function mountScanList(container, query, onPick, whenEmpty) {
         (!isNarrowed && whenEmpty) ||
           blank("No scan matches", "Classes, references, values and lots must be typed in full."),
       );
+  }
+
+  /** Without verdicts, the worst have come in order of name. */
+  function dropVerdictChoices() {
+    for (const choice of container.querySelectorAll(".inspected")) choice.remove();
+    query.order = order.value;
   }
 
   function restart() {
@@ -93,12 +104,17 @@ function cardLink(card, loadThumbnail) {
       ? span("warn", "In progress")
       : doubt;
   const summary = isReviewed ? span("dim", counted(card.reviewed_parts ?? 0, "part")) : status;
-  const title = [titleOf(card), card.reason ?? ""].join("\n").trim();
+  const { standing } = card;
+  const reason = standing?.is_overruled ? "Overruled" : (standing ?? card).reason;
+  const title = [titleOf(card), reason ?? ""].join("\n").trim();
+  const state = standing
+    ? div("row verdict-row", badge(standing.verdict), span("dim clipped", reason))
+    : div("row", summary, progress);
   return element(
     "a",
     { className: "card", href: addressOf(card), title },
     frame,
-    div("caption", div("clipped", titleOf(card)), div("row", summary, progress)),
+    div("caption", div("clipped", titleOf(card)), state),
   );
 }
 
@@ -128,7 +144,10 @@ function thumbnailLoader(grid) {
       loading++;
       const image = element("img", { src: thumbnailAddress(card), alt: "", draggable: false });
       image.onload = image.onerror = (event) => {
-        frame.append(event instanceof Event && event.type === "load" ? image : "Cannot be read");
+        const isLoaded = event instanceof Event && event.type === "load";
+        const kept = overviewAddress(card); // of a scan that has been taken away since
+        if (!isLoaded && card.standing && !image.src.endsWith(kept)) return void (image.src = kept);
+        frame.append(isLoaded ? image : "Cannot be read");
         loading--;
         loadNext();
       };

@@ -9,6 +9,8 @@ import { reasonOf } from "./messages.js";
 import { openScan, rememberedView, rememberView, reopen } from "./navigation.js";
 import { mountFilters } from "./panels/filters.js";
 import { mountInspector } from "./panels/inspector.js";
+import { mountOverruling } from "./panels/overruling.js";
+import { mountPainting } from "./panels/painting.js";
 import { mountStatus } from "./panels/status.js";
 import { mountTone } from "./panels/tone.js";
 import { titleOf } from "./scan_list.js";
@@ -46,6 +48,8 @@ export async function showScan(key, signal) {
   mountFilters(desk);
   mountInspector(desk);
   mountStatus(desk);
+  mountPainting(desk);
+  if (desk.scene.ruling) mountOverruling(desk.scene.ruling);
   mountShortcuts(desk);
   keepViewInAddress(desk);
   addEventListener("focus", () => desk.scene.review.catchUp(), { signal });

@@ -1,7 +1,9 @@
-import { readPads } from "./api.js";
+import { readPads, scanTiles } from "./api.js";
 import { UPRIGHT } from "./camera.js";
 import { reasonOf } from "./messages.js";
+import { Painting } from "./painting.js";
 import { Review } from "./review.js";
+import { Ruling } from "./ruling.js";
 import { Tiles } from "./tiles.js";
 
 const COLOUR_UNTIL_KNOWN = "#cccccc";
@@ -11,6 +13,10 @@ export const filters = {
   boxes: true,
   labels: true,
   pads: false,
+  masks: true,
+  passes: false,
+  /** @type {Tab} */
+  tab: "findings",
   inverted: false,
   axes: UPRIGHT,
   /** @type {Side} */
@@ -62,7 +68,9 @@ export class Scene {
     this.review = new Review(sheet, (itemsChanged) =>
       itemsChanged ? this.refilter() : this.changed(),
     );
-    this.tiles = new Tiles(sheet, () => this.repaint());
+    this.tiles = new Tiles(sheet.pixels, scanTiles(sheet), () => this.repaint());
+    this.ruling = sheet.inspection && new Ruling(this, sheet.inspection);
+    this.painting = new Painting(this);
     /** @type {Tone} */
     this.tone = {
       low: sheet.pixels.window[0],
@@ -71,6 +79,11 @@ export class Scene {
       inverted: filters.inverted,
     };
     this.refilter();
+  }
+
+  /** What the analyst is working on, which is also what is drawn. @returns {Tab} */
+  get tab() {
+    return filters.tab === "findings" && !this.ruling ? "parts" : filters.tab;
   }
 
   get isReviewed() {
@@ -137,6 +150,7 @@ export class Scene {
   select(ids, litPads = []) {
     this.selection = new Set(ids);
     this.litPads = litPads;
+    if (this.selectedParts.length && this.tab !== "parts") filters.tab = "parts";
     this.changed();
   }
 
@@ -159,6 +173,8 @@ export class Scene {
       (part) => !filters.hiddenClasses.has(part.class_name) && isSideShown(attribute(part, "side")),
     );
     this.marks = items.filter((item) => item.kind === "note" || item.kind === "ruler");
+    this.ruling?.update(items);
+    this.painting.update(items);
     const present = new Set([...this.parts, ...this.marks].map((shape) => shape.id));
     this.selection = new Set([...this.selection].filter((id) => present.has(id)));
     this.changed();

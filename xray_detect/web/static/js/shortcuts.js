@@ -3,6 +3,7 @@ import { openDialog } from "./dialogs.js";
 import { byId, div, element, span } from "./dom.js";
 import * as edits from "./edits.js";
 import { pickClass } from "./panels/class_picker.js";
+import { overrule } from "./panels/overruling.js";
 import { autoWindow } from "./panels/tone.js";
 import { filters } from "./scene.js";
 
@@ -22,10 +23,16 @@ function lookingKeys(desk) {
   const { scene, stage, list } = desk;
   /** @type {Record<Side, Side>} */
   const nextSide = { both: "top", top: "bottom", bottom: "both" };
+  /** @param {number} by */
+  const step = (by) => (scene.tab === "findings" ? desk.findings : list)?.step(by);
+  function find() {
+    if (scene.tab === "paint") desk.show("parts");
+    byId(scene.tab === "findings" ? "find-finding" : "find", HTMLInputElement).select();
+  }
   return [
-    { keys: ["/", "Ctrl+f"], does: "Find", run: () => byId("find", HTMLInputElement).select() },
-    { keys: ["n"], does: "Next part", run: () => list.step(1) },
-    { keys: ["p"], does: "Previous part", run: () => list.step(-1) },
+    { keys: ["/", "Ctrl+f"], does: "Find", run: find },
+    { keys: ["n"], does: "Next part or finding", run: () => step(1) },
+    { keys: ["p"], does: "Previous one", run: () => step(-1) },
     { keys: ["]"], does: "Next scan", run: () => byId("next-scan").click() },
     { keys: ["["], does: "Previous scan", run: () => byId("previous-scan").click() },
     { keys: ["+", "="], does: "Zoom in", run: () => stage.zoom(1.5) },
@@ -38,6 +45,7 @@ function lookingKeys(desk) {
     { keys: ["h"], does: "Boxes on or off", run: () => desk.filter({ boxes: !filters.boxes }) },
     { keys: ["l"], does: "Labels on or off", run: () => desk.filter({ labels: !filters.labels }) },
     { keys: ["o"], does: "Pads on or off", run: () => desk.filter({ pads: !filters.pads }) },
+    { keys: ["y"], does: "Mask on or off", run: () => desk.filter({ masks: !filters.masks }) },
     {
       keys: ["s"],
       does: "Top, bottom or both",
@@ -93,8 +101,12 @@ function editingKeys(desk) {
     if (wasIdle && scene.selection.size + scene.litPads.length) scene.select([]);
     else if (wasIdle) list.clearSearch();
   }
-  const classAt = (/** @type {KeyboardEvent} */ event) =>
-    [...scene.review.colours.keys()][Number(event.key) - 1];
+  /** @param {number} index */
+  function chooseClass(index) {
+    if (scene.tab !== "paint") return desk.setClass([...scene.review.colours.keys()][index]);
+    scene.painting.choose(scene.painting.labels[index]);
+    desk.use("brush");
+  }
   return [
     ...TOOLS.map(({ name, title, key }) => ({
       keys: [key],
@@ -117,7 +129,7 @@ function editingKeys(desk) {
       keys: [..."123456789"],
       shown: "1 to 9",
       does: "The first classes",
-      run: (event) => desk.setClass(classAt(event)),
+      run: (event) => chooseClass(Number(event.key) - 1),
     },
     { keys: ["F2"], does: "Give a reference", run: () => edits.rename(scene) },
     { keys: ["d"], does: "Duplicate", run: () => edits.duplicate(scene) },
@@ -129,7 +141,25 @@ function editingKeys(desk) {
     { keys: ["Escape"], does: "Cancel, or deselect", run: stepBack },
     { keys: ["Ctrl+z"], does: "Undo", run: () => scene.review.undo() },
     { keys: ["Ctrl+y", "Ctrl+Shift+z"], does: "Redo", run: () => scene.review.redo() },
-    { keys: ["Ctrl+Enter"], does: "Mark as reviewed", run: () => edits.toggleReviewed(scene) },
+    {
+      keys: ["Ctrl+Enter"],
+      does: "Mark as reviewed",
+      run: () => byId("reviewed").hidden || edits.toggleReviewed(scene),
+    },
+  ];
+}
+
+/** @param {Desk} desk @returns {Shortcut[]} */
+function judgingKeys({ scene: { ruling, painting } }) {
+  return [
+    {
+      keys: ["u"],
+      does: "Overrule the finding",
+      run: () => ruling?.picked && overrule(ruling, ruling.picked),
+    },
+    { keys: ["Shift+u"], does: "Overrule the board", run: () => ruling && overrule(ruling, null) },
+    { keys: [","], does: "Finer brush", run: () => painting.resizeBrush(1 / Math.SQRT2) },
+    { keys: ["."], does: "Broader brush", run: () => painting.resizeBrush(Math.SQRT2) },
   ];
 }
 
@@ -157,6 +187,7 @@ export function mountShortcuts(desk) {
   const shortcuts = [
     ...lookingKeys(desk),
     ...editingKeys(desk),
+    ...judgingKeys(desk),
     { keys: ["?"], does: "These keys", run: showHelp },
   ];
   function showHelp() {

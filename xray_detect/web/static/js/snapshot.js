@@ -27,7 +27,11 @@ export async function saveSnapshot(desk) {
     const camera = stage.camera.copy({ ratio: RATIO });
     return { stage, scene, camera, caption: captionOf(context, scene, camera) };
   });
-  await Promise.all(views.map(({ scene, camera }) => scene.tiles.load(camera)));
+  await Promise.all(
+    views.flatMap(({ scene, camera }) =>
+      [scene.tiles, scene.ruling?.mask, scene.painting.mask].map((tiles) => tiles?.load(camera)),
+    ),
+  );
   const lines = Math.max(...views.flatMap(({ caption }) => caption.map((word) => word.line + 1)));
   canvas.width = RATIO * views.reduce((sum, { camera }) => sum + camera.width, 0);
   canvas.height = RATIO * (views[0].camera.height + lines * LINE_PX + 2 * MARGIN_PX);
@@ -72,9 +76,11 @@ function captionOf(context, scene, camera) {
     );
 
   paragraph(titleOf(scene.sheet), "#000");
-  const parts = filters.boxes
-    ? scene.shownParts.filter((part) => overlap(part.box_xyxy_px, camera.view))
-    : [];
+  if (scene.ruling && scene.tab === "findings") paragraph(scene.ruling.summary, "#000");
+  const parts =
+    filters.boxes && scene.tab === "parts"
+      ? scene.shownParts.filter((part) => overlap(part.box_xyxy_px, camera.view))
+      : [];
   let x = 0;
   for (const [name, count] of classCounts(parts)) {
     const text = `${name} ${count}`;

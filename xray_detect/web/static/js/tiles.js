@@ -1,16 +1,16 @@
-// The radiograph itself. Tiles arrive at full depth, so a new window needs no request.
+// A scan or a mask. Tiles arrive at full depth, so a new window needs no request.
 
-import { readTile } from "./api.js";
 import { complain } from "./messages.js";
 
 const KEPT_TILES = 120;
-const CURVE_STEPS = 4096;
 const SHARP_FROM_SCALE = 6; // from here, each pixel of the scan shows as a square
 const RETRY_MS = 3000;
 const ARRAYS = { uint8: Uint8Array, uint16: Uint16Array, float32: Float32Array };
 
 /**
- * @typedef {{ level: number; column: number; row: number }} Place
+ * @typedef {TilePlace} Place
+ *
+ * @typedef {import("./paints.js").Paint} Paint
  *
  * @typedef {{
  *   place: Place;
@@ -21,7 +21,7 @@ const ARRAYS = { uint8: Uint8Array, uint16: Uint16Array, float32: Float32Array }
  *   request: AbortController;
  *   values?: Uint8Array | Uint16Array | Float32Array;
  *   picture?: OffscreenCanvas;
- *   tone?: Tone;
+ *   paint?: Paint;
  * }} Tile
  */
 
@@ -31,23 +31,35 @@ export class Tiles {
   /** @type {Tile[]} */
   #awaited = [];
 
-  /** @param {Sheet} sheet @param {() => void} onArrival */
-  constructor(sheet, onArrival) {
-    this.sheet = sheet;
+  /**
+   * @param {Pixels} pixels
+   * @param {import("./api.js").TileReader} read
+   * @param {() => void} onArrival
+   */
+  constructor(pixels, read, onArrival) {
+    this.pixels = pixels;
+    this.read = read;
     this.onArrival = onArrival;
+  }
+
+  /** @param {Pixels} pixels of its scan @param {import("./api.js").TileReader} read @param {() => void} onArrival */
+  static ofMask(pixels, read, onArrival) {
+    return new Tiles({ ...pixels, number_type: "uint8", channels: 1 }, read, onArrival);
   }
 
   /**
    * Returns whether all was there.
    * @param {CanvasRenderingContext2D} context
    * @param {Camera} camera
-   * @param {Tone} tone
+   * @param {Paint} paint tiles are painted again when it is another function
    */
-  draw(context, camera, tone) {
-    const overview = this.#tile({ level: this.sheet.pixels.levels - 1, column: 0, row: 0 });
+  draw(context, camera, paint) {
+    const overview = this.#tile({ level: this.pixels.levels - 1, column: 0, row: 0 });
     const wanted = this.#inView(camera);
     const missing = wanted.filter((tile) => !tile.values);
-    const standIns = new Set(missing.map((tile) => this.#coarser(tile.place) ?? overview));
+    // Under a translucent tile, a stand-in would show through.
+    const lacking = paint.isTranslucent ? [] : missing;
+    const standIns = new Set(lacking.map((tile) => this.#coarser(tile.place) ?? overview));
     context.imageSmoothingEnabled = camera.scale < SHARP_FROM_SCALE;
     for (const tile of [
       ...[...standIns].sort((a, b) => b.place.level - a.place.level),
@@ -59,7 +71,13 @@ export class Tiles {
       const [right, down] = camera.axes;
       context.save();
       context.transform(right[0], down[0], right[1], down[1], (x0 + x1) / 2, (y0 + y1) / 2);
-      context.drawImage(pictureOf(tile, tile.values, tone), -width / 2, -height / 2, width, height);
+      context.drawImage(
+        pictureOf(tile, tile.values, paint),
+        -width / 2,
+        -height / 2,
+        width,
+        height,
+      );
       context.restore();
     }
     this.#forgetAllBut(new Set([overview, ...wanted, ...this.#awaited]));
@@ -73,13 +91,16 @@ export class Tiles {
   }
 
   /**
-   * The file's own value, if that part of the scan is loaded at full size.
+   * The file's own values, if that part of the scan is loaded at full size.
    * @param {Point} point
    */
-  valueAt([x, y]) {
-    const size = this.sheet.pixels.tile_px;
+  valuesAt([x, y]) {
+    const size = this.pixels.tile_px;
     const tile = this.#tiles.get([0, Math.floor(x / size), Math.floor(y / size)].join());
-    return tile?.values?.[Math.floor(y % size) * tile.width + Math.floor(x % size)];
+    if (!tile?.values) return [];
+    const { channels } = this.pixels;
+    const start = (Math.floor(y % size) * tile.width + Math.floor(x % size)) * channels;
+    return [...tile.values.subarray(start, start + channels)];
   }
 
   /**
@@ -87,7 +108,7 @@ export class Tiles {
    * @param {Camera} camera
    */
   sample(camera) {
-    const { width, height } = this.sheet.pixels;
+    const { width, height, channels } = this.pixels;
     const [x0, y0, x1, y1] = camera.view;
     const step = Math.max(x1 - x0, y1 - y0) / 200;
     const sample = [];
@@ -95,9 +116,8 @@ export class Tiles {
       const span = 2 ** place.level;
       for (let y = Math.max(y0, box[1]); values && y < Math.min(y1, box[3], height); y += step) {
         for (let x = Math.max(x0, box[0]); x < Math.min(x1, box[2], width); x += step) {
-          sample.push(
-            values[Math.floor((y - box[1]) / span) * stride + Math.floor((x - box[0]) / span)],
-          );
+          const at = Math.floor((y - box[1]) / span) * stride + Math.floor((x - box[0]) / span);
+          for (let i = 0; i < channels; i++) sample.push(values[at * channels + i]);
         }
       }
     }
@@ -106,7 +126,7 @@ export class Tiles {
 
   /** @param {Camera} camera */
   #inView(camera) {
-    const { width, height, levels, tile_px } = this.sheet.pixels;
+    const { width, height, levels, tile_px } = this.pixels;
     const level = Math.min(
       levels - 1,
       Math.max(0, Math.floor(0.25 - Math.log2(camera.scale * camera.ratio))),
@@ -128,7 +148,7 @@ export class Tiles {
 
   /** @param {Place} place */
   #coarser({ level, column, row }) {
-    for (let up = 1; level + up < this.sheet.pixels.levels; up++) {
+    for (let up = 1; level + up < this.pixels.levels; up++) {
       const tile = this.#tiles.get([level + up, column >> up, row >> up].join());
       if (tile?.values) return tile;
     }
@@ -145,13 +165,13 @@ export class Tiles {
 
   /** @param {string} id @param {Place} place */
   #request(id, place) {
-    const { pixels } = this.sheet;
+    const { pixels } = this;
     const [span, size] = [2 ** place.level, pixels.tile_px];
     const width = Math.min(size, Math.ceil(pixels.width / span) - place.column * size);
     const height = Math.min(size, Math.ceil(pixels.height / span) - place.row * size);
     const [x, y] = [place.column * size * span, place.row * size * span];
     const request = new AbortController();
-    const ready = readTile(this.sheet, place, request.signal).then(
+    const ready = this.read(place, request.signal).then(
       (bytes) => {
         tile.values = new ARRAYS[pixels.number_type](bytes);
         this.onArrival();
@@ -188,41 +208,16 @@ export class Tiles {
   }
 }
 
-/** @type {WeakMap<Tone, Uint32Array>} */
-const curves = new WeakMap();
-
-/**
- * Opaque greys for steps across the window.
- * @param {Tone} tone
- */
-function curveOf(tone) {
-  const curve =
-    curves.get(tone) ??
-    new Uint32Array(CURVE_STEPS).map((_, step) => {
-      const grey = Math.round(255 * (step / (CURVE_STEPS - 1)) ** (1 / tone.gamma));
-      return 0xff000000 + 0x010101 * (tone.inverted ? 255 - grey : grey);
-    });
-  curves.set(tone, curve);
-  return curve;
-}
-
-/** @param {Tile} tile @param {ArrayLike<number>} values @param {Tone} tone */
-function pictureOf(tile, values, tone) {
+/** @param {Tile} tile @param {ArrayLike<number>} values @param {Paint} paint */
+function pictureOf(tile, values, paint) {
   tile.picture ??= new OffscreenCanvas(tile.width, tile.height);
-  if (tile.tone !== tone) {
+  if (tile.paint !== paint) {
     const image = new ImageData(tile.width, tile.height);
-    const [greys, curve, last] = [
-      new Uint32Array(image.data.buffer),
-      curveOf(tone),
-      CURVE_STEPS - 1,
-    ];
-    const [low, gain] = [tone.low, last / (tone.high - tone.low)];
-    for (let i = 0; i < greys.length; i++) {
-      const step = (values[i] - low) * gain;
-      greys[i] = curve[step > 0 ? (step < last ? step | 0 : last) : 0];
-    }
-    tile.picture.getContext("2d", { alpha: false })?.putImageData(image, 0, 0);
-    tile.tone = tone;
+    paint(values, image);
+    tile.picture
+      .getContext("2d", { alpha: Boolean(paint.isTranslucent) })
+      ?.putImageData(image, 0, 0);
+    tile.paint = paint;
   }
   return tile.picture;
 }

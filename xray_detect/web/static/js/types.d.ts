@@ -41,9 +41,100 @@ interface Reviewed {
   id: "reviewed";
   digest: string;
 }
+interface Stroke {
+  kind: "stroke";
+  id: string;
+  digest: string;
+  order: number;
+  label: string;
+  points_px: Point[];
+  radius_px: number;
+}
+interface Subject {
+  kind: string;
+  ref: string | null;
+  pin: string | null;
+  box: Box;
+}
+interface Overrule {
+  kind: "overrule";
+  id: string;
+  digest: string;
+  subject: Subject | null;
+  verdict: Verdict;
+  note: string;
+  made_at: string;
+}
 type Mark = Note | Ruler;
 type Shape = Part | Mark;
-type Item = Shape | Calibration | Reviewed;
+type Item = Shape | Calibration | Reviewed | Stroke | Overrule;
+
+type Verdict = "pass" | "review" | "fail";
+type Outcome = Verdict | "refused";
+interface Finding extends Subject {
+  /** That of its overruling, if it has or gets one. */
+  id: string;
+  verdict: Verdict;
+  /** In words, with the unit. */
+  value: string;
+  limit: string;
+  net: string | null;
+  class: string | null;
+  reason?: string;
+  confidence?: number;
+  details?: Record<string, unknown>;
+}
+interface Inspection {
+  verdict: Outcome | "changed";
+  reason: string;
+  sequence: number;
+  findings: Finding[];
+  has_mask: boolean;
+}
+interface Standing extends ScanKey {
+  sequence: number;
+  verdict: Outcome | "changed";
+  measured: Outcome;
+  is_overruled: boolean;
+  confidence: number | null;
+  reason: string;
+  inspected_at: string;
+}
+interface FolderFacts {
+  name: string;
+  scans: number;
+  reviewed: number;
+  inspection: { counts: Record<Outcome, number>; watched: string | null } | null;
+}
+interface LiveState {
+  watched: string | null;
+  is_reachable: boolean;
+  awaited: { name: string; seconds: number } | null;
+  latest: Standing | null;
+  recent: Standing[];
+  counts: Record<Outcome, number>;
+}
+
+interface OtherStrokes {
+  scans: number;
+  labels: Record<string, number>;
+  good_classes: string[];
+}
+/** A painted model, tried on one scan. Sizes are in pixels. */
+interface Trial {
+  id: string;
+  class_names: string[];
+  leave_one_out: Record<string, number>;
+  strokes_held_out: Record<string, number | null>;
+  blobs: Record<
+    string,
+    { count: number; largest_px: number; largest_px2: number; total_px2: number }
+  >;
+  scans: number;
+  pixel_size_mm: number | null;
+  is_unfamiliar: boolean;
+  left_out: string[];
+}
 
 interface ScanKey {
   name: string;
@@ -58,6 +149,7 @@ interface ScanEntry extends ScanKey {
 interface Card extends ScanEntry {
   edited: boolean;
   reviewed_parts: number | null;
+  standing: Standing | null;
 }
 interface ListQuery {
   text: string;
@@ -68,6 +160,7 @@ interface ListQuery {
 interface Pixels {
   width: number;
   height: number;
+  channels: 1 | 3;
   levels: number;
   tile_px: number;
   number_type: "uint8" | "uint16" | "float32";
@@ -88,6 +181,7 @@ interface Sheet extends ScanEntry {
   colours: Record<string, string>;
   mm_to_px: number[][] | null;
   columns: Record<string, string>;
+  inspection: Inspection | null;
   warnings: string[];
 }
 
@@ -118,6 +212,13 @@ interface PointPair {
   image_px: Point;
 }
 
+type Tab = "findings" | "parts" | "paint";
+interface TilePlace {
+  level: number;
+  column: number;
+  row: number;
+}
+
 interface Tone {
   low: number;
   high: number;
@@ -128,6 +229,8 @@ interface Tone {
 type Camera = import("./camera.js").Camera;
 type Scene = import("./scene.js").Scene;
 type Stage = import("./stage.js").Stage;
+type Ruling = import("./ruling.js").Ruling;
+type Painting = import("./painting.js").Painting;
 type Desk = import("./desk.js").Desk;
 
 /** Draws in CSS pixels. */

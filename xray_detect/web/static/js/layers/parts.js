@@ -15,6 +15,7 @@ const ROOMY_PX = 5 * LABEL_HEIGHT_PX; // such a package takes labels inside it
 
 /** @param {Scene} scene @returns {Layer} */
 export const partsLayer = (scene) => (context, camera) => {
+  if (scene.tab !== "parts") return;
   const { view } = camera;
   const picked = new Set([...scene.selection, ...(scene.hovered ? [scene.hovered] : [])]);
   /** @param {Part} part @returns {Placed} */
@@ -48,7 +49,7 @@ export const partsLayer = (scene) => (context, camera) => {
  * @param {number} width
  * @param {string} colour
  */
-function outline(context, [x0, y0, x1, y1], gap, width, colour) {
+export function outline(context, [x0, y0, x1, y1], gap, width, colour) {
   const out = gap + width / 2;
   context.lineWidth = width;
   context.strokeStyle = colour;

@@ -4,7 +4,7 @@ import { attribute, filters } from "../scene.js";
 /** @param {Desk} desk */
 export function mountFilters(desk) {
   const { scene } = desk;
-  const switches = /** @type {const} */ (["boxes", "labels", "pads"]);
+  const switches = /** @type {const} */ (["boxes", "labels", "pads", "masks"]);
   const sides = [...byId("sides").querySelectorAll("button")];
   const score = byId("min-score", HTMLInputElement);
   for (const name of switches)
@@ -19,8 +19,11 @@ export function mountFilters(desk) {
     for (const name of switches) byId(`show-${name}`, HTMLInputElement).checked = filters[name];
     for (const side of sides) side.ariaPressed = String(side.value === filters.side);
     byId("pads-filter").hidden = !scene.drawing;
-    byId("sides").hidden = !scene.parts.some((part) => attribute(part, "side"));
-    byId("score-filter").hidden = !hasScores || scene.isReviewed;
+    const isOfParts = scene.tab === "parts";
+    byId("masks-filter").hidden = isOfParts;
+    byId("classes").hidden = !isOfParts;
+    byId("sides").hidden = !isOfParts || !scene.parts.some((part) => attribute(part, "side"));
+    byId("score-filter").hidden = !isOfParts || !hasScores || scene.isReviewed;
     score.valueAsNumber = scene.minScore;
     byId("min-score-text").textContent = scene.minScore.toFixed(2);
     const counts = classCounts(scene.parts);

@@ -1,6 +1,6 @@
 // What is selected, and what can be done with it.
 
-import { button, byId, counted, div, element, span, swatch } from "../dom.js";
+import { button, byId, counted, div, element, facts, heading, span, swatch } from "../dom.js";
 import { accept, add, calibrate, correct, newPart, remove, rename, writeNote } from "../edits.js";
 import { distance } from "../geometry.js";
 import { attribute } from "../scene.js";
@@ -150,20 +150,4 @@ function emptyContent(scene, { box, class_name, attributes }) {
     }),
     div("row actions", button("The part is there", restore)),
   ];
-}
-
-/** @param {string} text */
-const heading = (text) => element("h3", { className: "clipped" }, text);
-
-/** @param {Record<string, string | undefined>} table */
-function facts(table) {
-  const known = Object.entries(table).filter(([, value]) => value);
-  return element(
-    "dl",
-    {},
-    ...known.flatMap(([name, title]) => [
-      element("dt", {}, name),
-      element("dd", { className: "clipped", title }, title),
-    ]),
-  );
 }

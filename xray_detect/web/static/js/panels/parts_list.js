@@ -1,16 +1,17 @@
-import { byId, counted, div, element, span, swatch } from "../dom.js";
+import { byId, counted, element, span, swatch } from "../dom.js";
 import { rowsFor } from "../find.js";
 import { toggled } from "../tools/select.js";
+import { RowWindow } from "./row_window.js";
 
 const ROW_PX = 26;
 let order = "name";
 
-/** The list beside the image. Only the rows in sight exist, so a board's size does not matter. */
+/** The list beside the image. */
 export class PartsList {
   /** @type {Row[]} */
   rows = [];
   #find = byId("find", HTMLInputElement);
-  #scroller = byId("rows");
+  #window = new RowWindow(byId("rows"), ROW_PX, (index) => this.#line(this.rows[index]));
   /** What the rows were made from. @type {unknown[]} */
   #sources = [];
   /** @type {Set<string> | null} */
@@ -42,9 +43,7 @@ export class PartsList {
         stage.canvas.focus();
       if (step || event.key === "Escape") event.preventDefault();
     };
-    this.#scroller.onscroll = () => this.#draw();
-    this.#scroller.onmouseleave = () => this.#hover(null);
-    new ResizeObserver(() => this.#draw()).observe(this.#scroller);
+    byId("rows").onmouseleave = () => this.#hover(null);
     scene.watch(() => this.#update());
   }
 
@@ -100,36 +99,23 @@ export class PartsList {
         (checked ? `, ${checked} checked` : empty ? `, ${empty} empty` : "");
       byId("tally").textContent = text ? `${this.rows.length} found` : parts;
     }
-    this.#draw();
-    if (scene.selection !== this.#selection && this.current >= 0) {
-      const [top, { scrollTop, clientHeight }] = [this.current * ROW_PX, this.#scroller];
-      if (top < scrollTop || top + ROW_PX > scrollTop + clientHeight)
-        this.#scroller.scrollTop = top - clientHeight / 2;
-    }
+    this.#window.show(this.rows.length, this.#emptyText());
+    if (scene.selection !== this.#selection) this.#window.reveal(this.current);
     this.#selection = scene.selection;
   }
 
-  #draw() {
-    const sheet = /** @type {HTMLElement} */ (this.#scroller.firstElementChild);
-    sheet.style.height = `${this.rows.length * ROW_PX}px`;
-    const first = Math.floor(this.#scroller.scrollTop / ROW_PX);
-    const inSight = this.rows.slice(
-      first,
-      first + Math.ceil(this.#scroller.clientHeight / ROW_PX) + 1,
-    );
-    sheet.replaceChildren(...inSight.map((row, i) => this.#line(row, first + i)));
-    if (this.rows.length) return;
+  #emptyText() {
     const noDesign = this.scene.sheet.mm_to_px
       ? ""
       : " References, values, pins and nets come from a design: see Label.";
     const noParts = this.scene.parts.length
       ? "The filters hide all parts."
       : "No parts. Press B to draw one.";
-    sheet.append(div("blank dim", this.#find.value ? `Nothing matches.${noDesign}` : noParts));
+    return this.#find.value ? `Nothing matches.${noDesign}` : noParts;
   }
 
-  /** @param {Row} row @param {number} index */
-  #line(row, index) {
+  /** @param {Row} row */
+  #line(row) {
     const line = element(
       "div",
       {
@@ -143,7 +129,6 @@ export class PartsList {
       span("detail clipped dim", row.detail),
       span(row.tail === "✓" ? "good" : "dim", row.tail),
     );
-    line.style.top = `${index * ROW_PX}px`;
     line.onmouseenter = () => this.#hover(row.id ?? null);
     // On the press, since a stored edit may replace this line before the release.
     line.onmousedown = (event) => {

@@ -21,7 +21,7 @@ export function mountStatus(desk) {
     byId("mirror").ariaPressed = String(stage.camera.isMirrored);
   });
   stage.onPointer.add(() => (byId("readout").textContent = readout(scene, stage.pointer)));
-  let warningsShown = -1;
+  let noticeShown = "";
   scene.watch(() => {
     const { pixelSize, review, isReviewed } = scene;
     const digits = pixelSize?.source === "estimate" ? 2 : 4;
@@ -42,25 +42,27 @@ export function mountStatus(desk) {
       textContent: isReviewed ? "✓ Reviewed" : "Mark reviewed",
       ariaPressed: String(isReviewed),
     });
-    if (warningsShown !== scene.warnings.length) showNotice(desk);
-    warningsShown = scene.warnings.length;
+    const notice = `${scene.warnings.length} ${scene.tab}`;
+    if (notice !== noticeShown) showNotice(desk);
+    noticeShown = notice;
+    byId("reviewed").hidden = scene.tab !== "parts";
   });
 }
 
 /** @param {Scene} scene @param {Point | null} at */
 function readout(scene, at) {
   if (!at || !contains(scene.extent, at)) return "";
-  const value = scene.tiles.valueAt(at);
+  const values = scene.tiles.valuesAt(at).map((value) => Number(value.toPrecision(7)));
   const pad = filters.pads
     ? scene.drawing?.pads.find((each) => each.ref && contains(each.box, at))
     : undefined;
   const pin = pad ? `${pad.ref}.${pad.name} ${pad.net} · ` : "";
-  return `${pin}${at.map(Math.floor).join(", ")}${value === undefined ? "" : `: ${Number(value.toPrecision(7))}`}`;
+  return `${pin}${at.map(Math.floor).join(", ")}${values.length ? `: ${values.join(" ")}` : ""}`;
 }
 
 /** @param {Desk} desk */
 function showNotice(desk) {
-  const { sheet, warnings, isReviewed } = desk.scene;
+  const { sheet, warnings, isReviewed, tab } = desk.scene;
   const status = {
     labelled: "",
     no_parts: "The model found no parts here.",
@@ -68,13 +70,13 @@ function showNotice(desk) {
     unsuitable: `Not labelled: ${sheet.reason}.`,
     refused: `Not labelled: ${sheet.reason?.replace(" with `annotate --points`", "")}.`,
   }[sheet.status];
-  const text = [isReviewed ? "" : status, ...warnings].join(" ").trim();
+  const text = [isReviewed || tab !== "parts" ? "" : status, ...warnings].join(" ").trim();
   const notice = byId("notice");
   notice.hidden = !text;
   const dismiss = button("✕", () => (notice.hidden = true), { ariaLabel: "Dismiss" });
   notice.replaceChildren(
     element("p", {}, text),
-    button("Label it…", () => openLabelDialog(desk)),
+    ...(tab === "parts" ? [button("Label it…", () => openLabelDialog(desk))] : []),
     dismiss,
   );
 }

@@ -37,7 +37,8 @@ export function selectTool(scene, stage) {
         distanceToSegment(at, mark.start_px, mark.end_px) * camera.scale < GRIP_PX
       );
     });
-    const parts = [...new Set([...(filters.boxes ? scene.shownParts : []), ...scene.selectedParts])]
+    const isShown = filters.boxes && scene.tab === "parts";
+    const parts = [...new Set([...(isShown ? scene.shownParts : []), ...scene.selectedParts])]
       .filter((part) => contains(part.box_xyxy_px, at, 2 / camera.scale))
       .sort((a, b) => areaOf(a.box_xyxy_px) - areaOf(b.box_xyxy_px));
     return [...marks, ...parts];
@@ -103,14 +104,17 @@ export function selectTool(scene, stage) {
   }
 
   return {
-    hint: "Click a part to select it, and again for the one behind. Drag to pan; Shift-drag selects many.",
+    hint: "Click a box to select it, and again for the one behind. Drag to pan; Shift-drag selects many.",
     press(at, event) {
       const [under, grip, held] = [shapesAt(at), gripAt(at), scene.selected];
       if (event.shiftKey) return extending(at, under[0]);
       if (grip) return dragging((to) => [grip.dragged(to)]);
       const next =
         under[(under.findIndex((shape) => scene.selection.has(shape.id)) + 1) % under.length];
-      const click = () => scene.select(next ? [next.id] : []);
+      const click = () => {
+        if (scene.tab === "findings") scene.ruling?.pickAt(at, GRIP_PX / camera.scale);
+        scene.select(next ? [next.id] : []);
+      };
       return isHeld(under)
         ? { ...dragging((to) => moved(scene, held, [to[0] - at[0], to[1] - at[1]])), click }
         : { click };
