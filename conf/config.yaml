@@ -9,6 +9,7 @@ defaults:
   - trainer: default
   - logger: default
   - sweep: default
+  - optional task_defaults: ${task}
   - experiment: null
 
 out: runs/${task.name}

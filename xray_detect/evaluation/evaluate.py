@@ -16,6 +16,7 @@ from dataset_gen.datasets import read_dataset
 from dataset_gen.errors import InputError, UsageError
 from dataset_gen.geometry import box_areas
 from xray_detect.evaluation.matching import pairings
+from xray_detect.evaluation.merging import merge_of, merged
 from xray_detect.evaluation.metrics import AveragePrecision, average_precision
 from xray_detect.evaluation.part_views import label_each_part
 from xray_detect.evaluation.samples import read_sample
@@ -101,6 +102,7 @@ def evaluate(
     if min_score is not None and not SCORE_FLOOR <= min_score <= 1:
         raise UsageError(f"the threshold goes from {SCORE_FLOOR} to 1")
     dataset, labeller = read_dataset(dataset_path), Labeller(model)
+    dataset = merged(dataset, merge_of(labeller.card))
     known = labeller.card.class_names
     if not set(known) & set(dataset.categories):
         raise InputError(

@@ -25,6 +25,10 @@ def open_engine(model: Path | None, card: ModelCard, name: str, threads: int | N
     if card.task in INSPECTION_TASKS:
         raise UsageError(f"{model}: a {card.task} model names no parts; it is for `inspect`")
     if runs_in_torch(card, name):
+        if card.is_classical:
+            from xray_detect.inference.baseline import Baseline
+
+            return Baseline.load(model, card, threads)
         from xray_detect.inference.torch_engine import TorchEngine
 
         return TorchEngine.load(model, threads)

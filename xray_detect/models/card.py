@@ -2,12 +2,14 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from dataset_gen.atomic import write_atomically
 from dataset_gen.errors import InputError
 from dataset_gen.versioned import read_versioned
+from xray_detect.models.classical import KINDS
 from xray_detect.resources import shipped
 
 FORMAT_VERSION = 1
@@ -54,6 +56,11 @@ class ModelCard:
         return tuple(self.categories)
 
     @property
+    def is_classical(self) -> bool:
+        """Such a model's `head` names its classifier, and its `backbone` the features."""
+        return self.architecture.head in KINDS
+
+    @property
     def exportable(self) -> bool:
         if self.task in INSPECTION_TASKS:
             return True
@@ -92,3 +99,17 @@ def read_card(model: Path | None = None) -> ModelCard:
         )
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path}: not a model's description ({error})") from error
+
+
+def write_model(folder: Path, weights: bytes, card: ModelCard) -> None:
+    write_atomically(folder / WEIGHTS_NAME, weights)
+    card = replace(card, weights_sha256=hashlib.sha256(weights).hexdigest())
+    write_atomically(folder / CARD_NAME, card.to_json())
+
+
+def read_weights(model: Path | None) -> bytes:
+    path = model_folder(model) / WEIGHTS_NAME
+    content = path.read_bytes()
+    if hashlib.sha256(content).hexdigest() != read_card(model).weights_sha256:
+        raise InputError(f"{path}: damaged, or not the weights that {CARD_NAME} describes")
+    return content

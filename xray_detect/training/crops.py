@@ -18,7 +18,7 @@ from dataset_gen.detections import Detections
 from dataset_gen.simulate.dice import Dice
 from xray_detect.evaluation.part_views import part_views, whole_parts
 from xray_detect.evaluation.samples import read_sample
-from xray_detect.inference.one_part import as_square
+from xray_detect.inference.squares import as_square
 from xray_detect.models.card import ModelCard
 from xray_detect.models.part_network import PartNetwork
 from xray_detect.training.cache import Cache, digest
@@ -43,8 +43,10 @@ class Crops:
     def inputs(self, which: np.ndarray | slice) -> np.ndarray:
         return np.load(self.path, mmap_mode="r")[self.rows[which]]
 
-    def limited(self, fraction: float, per_class: int | None) -> Self:
-        kept = subset(self.class_names, fraction, per_class)
+    def limited(self, fraction: float, per_class: int | None, spared: int = 0) -> Self:
+        """The last `spared` rows stay, and count towards no limit."""
+        count = len(self) - spared
+        kept = np.r_[subset(self.class_names[:count], fraction, per_class), count : len(self)]
         return type(self)(self.path, self.rows[kept], self.class_names[kept], self.boxes_xyxy[kept])
 
     def through(self, function: Callable[[Tensor], Tensor], device: torch.device) -> Tensor:

@@ -8,11 +8,17 @@ from pathlib import Path
 from typing import Any
 
 import pytorch_lightning as pl
+from hydra.errors import InstantiationException
+from hydra.utils import instantiate
+from omegaconf import DictConfig
+from pytorch_lightning.loggers import Logger
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from dataset_gen.atomic import PARTIAL_SUFFIX
+from dataset_gen.errors import UsageError
 from xray_detect.training.learner import LOG_EVERY
+from xray_detect.training.precision import fastest_precision
 
 RESUME_NAME = "resume.ckpt"
 _REPORT_EVERY = 50  # steps between lines, where progress goes to a file
@@ -65,6 +71,18 @@ class _ProgressReport(pl.Callback):
         self._bar.stop()
 
     on_exception = teardown
+
+
+def loggers_of(config: DictConfig) -> list[Logger]:
+    try:
+        return [instantiate(each, save_dir=config.out) for each in config.logger.values()]
+    except InstantiationException as error:
+        raise UsageError(f"logger: {error}") from error
+
+
+def precision_of(settings: DictConfig) -> str:
+    automatic = settings.precision == "auto"
+    return fastest_precision(settings.accelerator) if automatic else settings.precision
 
 
 def fit(

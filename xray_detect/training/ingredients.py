@@ -12,9 +12,11 @@ from dataset_gen.errors import InputError, UsageError
 from xray_detect.models.scenarios import Scenario
 from xray_detect.training.cache import Cache
 from xray_detect.training.datasets import Augmentation
-from xray_detect.training.settings import default_backbone, listed
+from xray_detect.training.settings import default_backbone, flat_settings, listed, merge_in
 from xray_detect.training.splits import Splits, load_splits
 from xray_detect.training.transfer import Source, check_backbone, load_source
+
+_WHOLE_PICTURE_TASKS = ("classify", "baselines", "gan", "compare")
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,11 @@ class Ingredients:
 def splits_of(config: DictConfig, cache: Cache) -> Splits:
     data = config.data
     paths, tests = ([str(path) for path in listed(setting)] for setting in (data.path, data.test))
-    splits = load_splits(paths, data.val and str(data.val), tests, data.val_share, cache)
+    merge = merge_in(flat_settings(config))
+    splits = load_splits(paths, data.val and str(data.val), tests, data.val_share, cache, merge)
+    needs_boxes = config.task.name not in _WHOLE_PICTURE_TASKS
     for samples in (*splits.train, splits.val, *splits.tests.values()):
-        if config.task.name != "classify" and samples and WHOLE_PICTURE in samples[0].image.extras:
+        if needs_boxes and samples and WHOLE_PICTURE in samples[0].image.extras:
             raise InputError(
                 f"{samples[0].dataset.folder}: has no COCO or YOLO labels, and a folder for each "
                 "class has no boxes, so it suits task=classify only"

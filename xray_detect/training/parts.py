@@ -12,6 +12,7 @@ from torchvision.ops import box_iou, distance_box_iou_loss
 
 from dataset_gen.errors import InputError, UsageError
 from xray_detect.evaluation.matching import MATCH_IOU
+from xray_detect.evaluation.part_views import whole_parts
 from xray_detect.inference.labelling import SCORE_FLOOR
 from xray_detect.models.card import Architecture, ModelCard, Preprocessing
 from xray_detect.models.checkpoint import Model
@@ -56,7 +57,9 @@ def part_task(config: DictConfig, given: Ingredients, lanes: int, cache: Cache) 
         crops = cut_crops(samples, card, cache).limited(1, data.held_out_per_class)
         return _PartJudge(as_inputs(crops), cached) if len(crops) else None
 
-    train = cut_crops(splits.all_train, card, cache).limited(data.fraction, data.per_class)
+    real_first = sorted(splits.all_train, key=lambda sample: sample.is_synthetic)
+    synthetic = sum(len(whole_parts(each.image)) for each in real_first if each.is_synthetic)
+    train = cut_crops(real_first, card, cache).limited(data.fraction, data.per_class, synthetic)
     if not len(train):
         raise InputError(f"{data.path}: no part is labelled in the training images")
     batches = CropBatches(

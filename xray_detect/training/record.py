@@ -12,6 +12,9 @@ from dataset_gen.versioned import read_versioned
 FORMAT_VERSION = 1
 RECORD_NAME = "run.json"
 EXAMPLE_NAME = "example.png"
+SHEET_NAME = "samples.png"
+NEAREST_NAME = "nearest.png"
+TSNE_NAME = "tsne.png"
 
 
 @dataclass

@@ -13,7 +13,9 @@ from dataset_gen.datasets import read_dataset
 from dataset_gen.datasets.split_names import split_named
 from dataset_gen.errors import InputError, UsageError
 from dataset_gen.export.splits import split_images
+from xray_detect.evaluation.merging import REST, Merge, merged
 from xray_detect.training.cache import Cache, digest
+from xray_detect.training.synthesis.origin import SAMPLE_MARK, read_origin
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,10 @@ class Sample:
     image: CocoImage
     pixels_hash: str
     hash: str  # of the labels too
+
+    @property
+    def is_synthetic(self) -> bool:
+        return SAMPLE_MARK in self.image.file_name
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,14 @@ class Splits:
         return [sample for samples in self.train for sample in samples]
 
     @property
+    def held_out(self) -> list[Sample]:
+        return [sample for samples in (self.val, *self.tests.values()) for sample in samples]
+
+    @property
+    def everything(self) -> list[Sample]:
+        return self.all_train + self.held_out
+
+    @property
     def hash(self) -> str:
         return digest(*map(hash_of, (*self.train, self.val, *self.tests.values())))
 
@@ -45,11 +59,18 @@ def hash_of(samples: Sequence[Sample]) -> str:
 
 
 def load_splits(
-    paths: list[str], val_path: str | None, test_paths: list[str], val_share: float, cache: Cache
+    paths: list[str],
+    val_path: str | None,
+    test_paths: list[str],
+    val_share: float,
+    cache: Cache,
+    merge: Merge,
 ) -> Splits:
-    def samples_at(path: str) -> list[Sample]:
-        return cache.once(("dataset", path), partial(_read, Path(path)))
-
+    samples_at = partial(read_samples, merge=merge, cache=cache)
+    known = {*merge, *(name for path in paths for name in _dataset(path, cache).categories)}
+    named = {name for members in merge.values() if members != REST for name in members}
+    if named - known:
+        raise UsageError(f"data.merge: the data has no class {min(named - known)}")
     divided = [_divided(path, samples_at(path), 0 if val_path else val_share) for path in paths]
     val = samples_at(val_path) if val_path else [s for each in divided for s in each["val"]]
     own_test = [sample for each in divided for sample in each["test"]]
@@ -63,7 +84,32 @@ def load_splits(
         if seen := next((s for s in tests[name] if s.pixels_hash in learnt), None):
             raise InputError(f"{path}: {seen.image.file_name} is a training image, so is no test")
     datasets = [samples_at(path)[0].dataset for path in paths]
-    return Splits(datasets, [each["train"] for each in divided], val, tests)
+    splits = Splits(datasets, [each["train"] for each in divided], val, tests)
+    _refuse_synthetic_leaks(splits)
+    return splits
+
+
+def read_samples(path: str, merge: Merge, cache: Cache) -> list[Sample]:
+    return cache.once(
+        ("samples", path, repr(merge)), lambda: _read(path, merged(_dataset(path, cache), merge))
+    )
+
+
+def _dataset(path: str, cache: Cache) -> CocoDataset:
+    return cache.once(("dataset", path), partial(read_dataset, Path(path)))
+
+
+def _refuse_synthetic_leaks(splits: Splits) -> None:
+    behind_samples = set().union(*(read_origin(each.folder) for each in splits.datasets))
+    for sample in splits.held_out:
+        path = f"{sample.dataset.folder}: {sample.image.file_name}"
+        if sample.is_synthetic:
+            raise InputError(f"{path} is synthetic, so can only be trained on")
+        if sample.pixels_hash in behind_samples:
+            raise InputError(
+                f"{path} taught the generator of the samples, so cannot be held out; "
+                "divide the data as that run did"
+            )
 
 
 def subset(groups: np.ndarray, fraction: float = 1.0, most: int | None = None) -> np.ndarray:
@@ -88,15 +134,16 @@ def _divided(path: str, samples: list[Sample], val_share: float) -> dict[str, li
     if not splits["train"]:
         raise InputError(f"{path}: no image is in the split `train`")
     if not splits["val"]:
-        by_image = {id(sample.image): sample for sample in splits["train"]}
+        synthetic = [sample for sample in splits["train"] if sample.is_synthetic]
+        by_image = {id(s.image): s for s in splits["train"] if not s.is_synthetic}
         shares = {"train": 1 - val_share, "val": val_share}
-        for name, images in split_images([s.image for s in splits["train"]], shares).items():
+        for name, images in split_images([s.image for s in by_image.values()], shares).items():
             splits[name] = [by_image[id(image)] for image in images]
+        splits["train"] += synthetic
     return splits
 
 
-def _read(path: Path) -> list[Sample]:
-    dataset = read_dataset(path)
+def _read(path: str, dataset: CocoDataset) -> list[Sample]:
     if not dataset.images or not dataset.categories:
         raise InputError(f"{path}: the dataset has no images or no categories")
     samples, faults = [], []

@@ -1,5 +1,6 @@
 """The runs below a folder as a table and a page: the Python call behind `xray-detect report`."""
 
+import base64
 import csv
 import io
 from dataclasses import dataclass
@@ -11,12 +12,27 @@ from jinja2 import Environment, PackageLoader
 from dataset_gen.atomic import write_atomically
 from dataset_gen.errors import InputError
 from xray_detect.inference.archive.exports import as_text
-from xray_detect.training.record import FORMAT_VERSION, RECORD_NAME, Record, read_record
+from xray_detect.training.baselines.trials import Trial, read_trials
+from xray_detect.training.record import (
+    FORMAT_VERSION,
+    NEAREST_NAME,
+    RECORD_NAME,
+    SHEET_NAME,
+    TSNE_NAME,
+    Record,
+    read_record,
+)
+from xray_detect.training.report.baseline_plots import baseline_plots
 from xray_detect.training.report.feature_maps import feature_maps
 from xray_detect.training.report.plots import plots_of
 from xray_detect.training.report.ranking import Ranking, rank, telling_settings
 
 _FIELDS = ("examples", "transferred_blocks", "frozen_blocks", "learning_parameters", "kept_step")
+_SYNTHESIS_PICTURES = {
+    SHEET_NAME: "For each class, real crops above samples",
+    NEAREST_NAME: "The samples nearest to a real crop, each above that crop",
+    TSNE_NAME: "t-SNE of an autoencoder's codes",
+}
 
 
 @dataclass(frozen=True)
@@ -28,11 +44,19 @@ class Report:
 
 
 def write_report(folder: Path, image: Path | None = None) -> Report:
-    runs, faults = {}, []
-    for path in sorted(folder.rglob(RECORD_NAME)):
+    runs: dict[Path, Record] = {}
+    trials: dict[Path, list[Trial]] = {}
+    faults = []
+    for run in (path.parent for path in sorted(folder.rglob(RECORD_NAME))):
         try:
-            if record := read_record(path.parent):
-                runs[path.parent] = record
+            record = read_record(run)
+            if record and _is_finished(record, "baselines"):  # each classifier counts as a run
+                trials[run] = read_trials(run)
+                runs |= {
+                    run / f"{t.classifier} on {t.features}": t.as_run(record) for t in trials[run]
+                }
+            elif record:
+                runs[run] = record
         except InputError as error:
             faults.append(str(error))
     if not runs:
@@ -43,7 +67,13 @@ def write_report(folder: Path, image: Path | None = None) -> Report:
 
     sections = []
     for ranking in report.rankings:
-        plots, best = plots_of(ranking), next(iter(ranking.entries[0].runs))
+        best = next(iter(ranking.entries[0].runs))
+        if ranking.task == "baselines":
+            sections.append(
+                (ranking, best.relative_to(folder), baseline_plots(trials[best.parent]))
+            )
+            continue
+        plots = plots_of(ranking)
         try:
             plots["Feature maps of the best run"] = [feature_maps(best, image)]
         except (InputError, OSError) as error:
@@ -53,13 +83,35 @@ def write_report(folder: Path, image: Path | None = None) -> Report:
         sections.append((ranking, best.relative_to(folder), plots))
     ranked = {run for each in report.rankings for entry in each.entries for run in entry.runs}
     keys = telling_settings([record.settings for record in runs.values()])
-    others = [(run.relative_to(folder), r) for run, r in runs.items() if run not in ranked]
+    pictured = {run: r for run, r in runs.items() if _is_finished(r, "gan", "compare")}
+    others = [
+        (run.relative_to(folder), r)
+        for run, r in runs.items()
+        if run not in ranked and run not in pictured
+    ]
     templates = Environment(loader=PackageLoader(__package__, "."), autoescape=True)
     page = templates.get_template("report.html").render(
-        folder=folder, sections=sections, others=others, keys=keys, faults=faults
+        folder=folder,
+        sections=sections,
+        pictured=[(run.relative_to(folder), r, _pictures(run)) for run, r in pictured.items()],
+        others=others,
+        keys=keys,
+        faults=faults,
     )
     write_atomically(report.page, page)
     return report
+
+
+def _is_finished(record: Record, *tasks: str) -> bool:
+    return record.status == "finished" and record.settings["task.name"] in tasks
+
+
+def _pictures(run: Path) -> dict[str, list[str]]:
+    return {
+        heading: [base64.b64encode((run / name).read_bytes()).decode()]
+        for name, heading in _SYNTHESIS_PICTURES.items()
+        if (run / name).exists()
+    }
 
 
 def _csv(folder: Path, runs: dict[Path, Record]) -> bytes:
@@ -75,6 +127,7 @@ def _csv(folder: Path, runs: dict[Path, Record]) -> bytes:
                     key: record.settings.get(f"{key}.name")
                     for key in ("task", "scenario", "backbone")
                 },
+                **{k: v for k, v in record.settings.items() if k in ("classifier", "features")},
                 **record.metrics,
                 **{name: getattr(record, name) for name in _FIELDS},
                 **{name: last.get(name) for name in ("seconds", "cpu_seconds")},

@@ -6,8 +6,8 @@ import torch
 from matplotlib.figure import Figure
 
 from dataset_gen.radiograph import read_radiograph
-from xray_detect.inference.one_part import as_square
 from xray_detect.inference.preparation import prepare
+from xray_detect.inference.squares import as_square
 from xray_detect.inference.tiling import padded
 from xray_detect.inference.torch_engine import TorchEngine
 from xray_detect.models.checkpoint import load_model

@@ -42,10 +42,12 @@ def plots_of(ranking: Ranking) -> dict[str, list[str]]:
             "Against training examples": [as_png(by_size)],
             "Against time, each with its most examples": [as_png(_over_time(ranking, recipes))],
             f"Against transferred blocks, with {size} examples": [as_png(by_depth)],
-            "Confusion of the best run": [
-                as_png(_confusion(split, cells)) for split, cells in best.confusion.items() if cells
-            ],
+            "Confusion of the best run": confusion_plots(best.confusion),
         }
+
+
+def confusion_plots(confusion: dict[str, list[list]]) -> list[str]:
+    return [as_png(_confusion(split, cells)) for split, cells in confusion.items() if cells]
 
 
 def _label(entry: Entry, *keys: str) -> str:

@@ -12,6 +12,7 @@ from xray_detect.training.record import Record
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 _MAIN_SETTINGS = (
+    *("classifier", "features"),
     *("task.name", "scenario.name", "source", "backbone.name", "scenario.cut", "scenario.frozen"),
     *("data.per_class", "data.fraction", "optimizer.lr", "trainer.max_steps"),
 )

@@ -1,0 +1,1 @@
+"""The task `baselines`: classical classifiers, cross-validated, and the best of them saved."""
