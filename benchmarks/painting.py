@@ -121,7 +121,7 @@ def speed(image: Labelled) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=3, help="0 measures only the time")
+    parser.add_argument("--seeds", type=int, default=5, help="0 measures only the time")
     seeds = parser.parse_args().seeds
     images = labelled_images()
     speed(images[0])

@@ -104,6 +104,13 @@ def test_a_stain_that_differs_only_in_colour_is_found_in_a_turned_photograph(tmp
         model.segment(Picture(turned.grey))
 
 
+def test_a_coloured_caption_does_not_tie_the_model_to_colour():
+    captioned = np.dstack([pad()] * 3)
+    captioned[185:195, 100:190] = 255, 120, 0
+    model = teach([PaintedScan(Picture(pad(), captioned), STROKES)])
+    assert iou(mask(model, Picture(pad(OTHER_VOIDS, 1)), "void"), discs(OTHER_VOIDS)) > 0.9
+
+
 def test_a_patch_that_differs_only_in_texture_is_found():
     def surface(patches, seed):
         flat = np.full((200, 200), 120)

@@ -11,11 +11,12 @@ import yaml
 
 from dataset_gen.atomic import write_atomically
 from dataset_gen.errors import InputError
+from xray_detect.inference.archive.stamp import digest_of
 from xray_detect.inspection import limits
 from xray_detect.inspection.painting.picture import Picture, read_picture
 from xray_detect.inspection.painting.strokes import Stroke
 from xray_detect.web import items
-from xray_detect.web.pyramid import Pyramid, mask_pyramid, pyramid_of
+from xray_detect.web.pyramid import Pyramid, mask_pyramid
 from xray_detect.web.reviews import Key
 from xray_detect.web.workspace import Workspace
 
@@ -111,8 +112,8 @@ class Easel:
             if only not in (None, key):
                 continue
             try:
-                digest = pyramid_of(self._workspace.path_of(key[0]), key[1]).facts["digest"]
-            except InputError as error:
+                digest = digest_of(self._workspace.path_of(key[0]))
+            except (InputError, OSError) as error:
                 left_out.append(str(error))
                 continue
             if current := [stroke for stroke in strokes if stroke.digest == digest]:

@@ -154,13 +154,9 @@ def load_model(path: Path) -> PaintedModel:
             <= {*feature_names(in_colour=True)}
         ):
             raise ValueError("it names unknown features")
-        if (len(classifier.features), len(model.class_names)) != (
-            classifier.points.shape[1],
-            classifier.memberships.shape[1],
-        ):
-            raise ValueError("its features or classes do not fit its examples")
+        model.segment(Picture(np.zeros((2, 2)), np.zeros((2, 2, 3))))  # parts that do not fit raise
         return model
-    except (OSError, ValueError, KeyError, TypeError, AttributeError, SafetensorError) as error:
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, SafetensorError) as error:
         raise InputError(
             f"{folder}: not a whole painted model ({error}); copy it again, or save it anew"
         ) from error

@@ -28,10 +28,14 @@ class Picture:
     @property
     def is_coloured(self) -> bool:
         """Many radiographs are grey pictures in a colour file."""
-        if self.rgb is None:
+        rows, columns = (np.arange(0, side, 1 + side // 256) for side in self.grey.shape)
+        return self.is_coloured_at((rows[:, None] * self.grey.shape[1] + columns).ravel())
+
+    def is_coloured_at(self, flat_places: np.ndarray) -> bool:
+        if self.rgb is None or not len(flat_places):
             return False
-        sample = self.rgb[:: 1 + len(self.rgb) // 256, :: 1 + self.rgb.shape[1] // 256]
-        coloured = np.ptp(sample.astype(np.float32), axis=2) > _COLOUR_TOLERANCE * sample.max()
+        colours = self.rgb.reshape(-1, 3)[flat_places].astype(np.float32)
+        coloured = np.ptp(colours, axis=1) > _COLOUR_TOLERANCE * colours.max()
         return bool(coloured.mean() > _COLOURED_SHARE)
 
     def zoom_to(self, pixel_size_mm: float | None) -> float:
@@ -58,7 +62,7 @@ class Picture:
     def features(self, window: Window) -> Features:
         gain = np.float32(1 / (window[1] - window[0]))
         channels = [(self.grey.astype(np.float32) - np.float32(window[0])) * gain]
-        if self.is_coloured:
+        if self.rgb is not None and self.is_coloured:
             red, green, blue = cv2.split(self.rgb.astype(np.float32) * gain)
             channels += [red - green, (red + green) / 2 - blue]
         return Features(channels)
@@ -66,7 +70,8 @@ class Picture:
 
 def picture_of(radiograph: Radiograph, path: Path | None = None, page: int = 0) -> Picture:
     """A radiograph has no colours; those are read from its file, if one is named."""
-    return Picture(radiograph.pixels, path and read_colours(path, page), radiograph.pixel_size_mm)
+    rgb = read_colours(path, page) if path else None
+    return Picture(radiograph.pixels, rgb, radiograph.pixel_size_mm)
 
 
 def read_picture(path: Path, page: int = 0) -> Picture:

@@ -148,17 +148,18 @@ def lesson_of(
     """Holds one scan at a time. The first whose pixel size is known sets the scale."""
     labels: list[str] = []
     levels: list[Levels] = []
-    values, probes, stroke_of_row, label_of_stroke = [], [], [], []
+    label_of_stroke: list[str] = []
+    values, probes, stroke_of_row = [], [], []
     coloured: list[bool] = []
     pixel_size_mm, names = None, features.feature_names(in_colour=True)
     for scan in scans:
         pixel_size_mm = pixel_size_mm or scan.picture.pixel_size_mm
-        coloured.append(scan.picture.is_coloured)
         zoom = scan.picture.zoom_to(pixel_size_mm)
         picture = scan.picture.zoomed(zoom)
+        places, numbers = _sampled(stroke_numbers(scan.strokes, picture.grey.shape, zoom))
+        coloured.append(picture.is_coloured_at(places))  # a caption makes no photograph
         window = window_for(picture.grey, levels, may_invert=not coloured[-1])
         levels.append(levels_of(picture.grey, window))
-        places, numbers = _sampled(stroke_numbers(scan.strokes, picture.grey.shape, zoom))
         planes = map(picture.features(window).plane, names)
         rows = np.column_stack([np.append(p.flat[places], probes_of(p)) for p in planes])
         values.append(rows[: len(places)])

@@ -14,13 +14,16 @@ const SOLDER_AND_VOIDS = outlined([
 ]);
 const SMALLEST_PX = 12; // a failed joint must catch the eye on the whole board
 const LABEL_HEIGHT_PX = 20;
-const MOST_LABELLED = 60;
+const MOST_LABELLED = 16; // more would hide the board; zooming in brings up the rest
+const FAINT_FROM_SCALE = 3; // the mask's outline grows with the pixels, and would hide a joint
 
 /** @param {Scene} scene @returns {Layer} */
 export const findingsLayer = (scene) => (context, camera) => {
   const { ruling } = scene;
   if (!ruling || scene.tab !== "findings") return;
+  context.globalAlpha = camera.scale < FAINT_FROM_SCALE ? 1 : 0.45;
   if (filters.masks) ruling.mask?.draw(context, camera, SOLDER_AND_VOIDS);
+  context.globalAlpha = 1;
   if (!filters.boxes) return;
   const { view } = camera;
   const placed = ruling.shown
@@ -47,13 +50,20 @@ export const findingsLayer = (scene) => (context, camera) => {
   if (!filters.labels) return;
   const marked = placed.filter(({ verdict }) => verdict !== "pass");
   const room = new Room(camera);
+  const isRoomy = (/** @type {Box} */ box) => box[3] - box[1] > 5 * LABEL_HEIGHT_PX;
+  for (const { box } of marked) if (!isRoomy(box)) room.take(box);
+  const labelled =
+    marked.length > MOST_LABELLED ? marked.filter(({ verdict }) => verdict === "fail") : marked;
   context.font = LARGE_FONT;
-  for (const { finding, verdict, box } of new Set([...picked, ...marked.slice(0, MOST_LABELLED)])) {
+  for (const { finding, verdict, box } of new Set([
+    ...picked,
+    ...labelled.slice(0, MOST_LABELLED),
+  ])) {
     const text = `${LOOKS[verdict].sign} ${nameOf(finding)} ${finding.value}`.trim();
     const width = textWidth(context, text) + 10;
     const x = Math.max(0, Math.min(box[0] - 4, camera.width - width));
     const label = [box[1] - LABEL_HEIGHT_PX - 8, box[3] + 8, Math.max(0, box[1]) + 4]
-      .slice(0, box[3] - box[1] > 5 * LABEL_HEIGHT_PX ? 3 : 2)
+      .slice(0, isRoomy(box) ? 3 : 2)
       .map((y) => /** @type {Box} */ ([x, y, x + width, y + LABEL_HEIGHT_PX]))
       .find((each) => room.isFree(each));
     if (!label) continue;
