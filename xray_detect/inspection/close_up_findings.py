@@ -84,7 +84,7 @@ def _lies_on(point: np.ndarray, places: np.ndarray, ball_px: float) -> bool:
 
 
 def _bridges(blobs: list[Blob], ball_px: float) -> list[Blob]:
-    """Solder that reaches over two places, and is no thicker than balls are."""
+    """Solder that reaches over two places, and is about as thick as balls are."""
     centres = np.array([blob.centre_px for blob in blobs])
     pitch_px = min(nearest_pitch_px(centres), 2 * ball_px)
     return [
@@ -92,7 +92,7 @@ def _bridges(blobs: list[Blob], ball_px: float) -> list[Blob]:
         for blob in blobs
         if blob.diameter_px > 1.1 * ball_px
         and blob.widths_px().max() > pitch_px + ball_px * 0.6
-        and blob.thickness_px < pitch_px + ball_px
+        and 0.6 * ball_px < blob.thickness_px < pitch_px + ball_px
     ]
 
 

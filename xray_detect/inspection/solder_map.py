@@ -1,12 +1,15 @@
 """Finds solder and voids in a radiograph, and tells close-ups of solder from other pictures."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
+from statistics import fmean
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from dataset_gen.errors import UsageError
@@ -22,15 +25,19 @@ from xray_detect.resources import shipped
 
 _BOARD_MAPS = [MAPS.index("solder"), MAPS.index("void")]
 _CLOSE_UP_MAPS = [MAPS.index("subject"), MAPS.index("void")]
+_KINDS_OF_NEGATIVE = ("inverted", "close_up", "board", "other")
 _BOARD_PX_PER_MM = (16.0, 32.0)  # other scales are brought into this range
 _MAX_ENLARGEMENT = 2.5
 _TILE_PX, _TILE_MARGIN_PX = 896, 64
-_GLANCE_SIDE_PX = 224
-_PAD_SIDES_PX: tuple[int, ...] = (192, 256, 320)
+_GLANCE_SIDES_PX = (192, 256)
+# A pad's outline shows best from afar and its small voids from close by: for each side of the
+# working picture, its weight in the two maps.
+_PAD_SIDES_PX = {160: (1, 0), 224: (1, 1), 288: (1, 1), 416: (0, 1.5)}
 _BALL_DIAMETERS_PX = (26, 36)
 _MOST_THRESHOLDED_PIXELS = 8e6
-_SMALLEST_SIDE_PX = 32
-_CLOSE_UP_PROBABILITY = 0.6
+_SMALLEST_SIDE_PX, _SMALLEST_WORKING_PX = 32, 96
+_LIKELY, _CERTAIN = 0.55, 0.85  # probabilities
+_NO_VOIDS_SHARE = 0.002
 _SURE_LOGIT = 1.5  # a piece of solder that is nowhere as sure as this is dropped
 _BLACK = 6
 
@@ -55,7 +62,7 @@ class SolderMapper:
     def mask(self, pixels: np.ndarray, px_per_mm: float | None) -> np.ndarray:
         """Of 8 bits with dense material dark. With no scale, the image is taken for a close-up."""
         if px_per_mm is None:
-            return self._close_up_mask(pixels)
+            return self._close_up_masks(pixels)[0]
         zoom = min(float(np.clip(px_per_mm, *_BOARD_PX_PER_MM)) / px_per_mm, _MAX_ENLARGEMENT)
         return self._tiled(pixels, zoom, _BOARD_MAPS)
 
@@ -64,45 +71,70 @@ class SolderMapper:
         if min(pixels.shape) < _SMALLEST_SIDE_PX:
             return None
         pixels = to_8_bit(pixels)
-        glance = _fitted(pixels, _GLANCE_SIDE_PX)
-        both = np.stack([glance, glance[::-1, ::-1], ~glance, ~glance[::-1, ::-1]])
-        logits = self._outputs(both)[:, len(MAPS) :, 0, 0].reshape(2, 2, -1).mean(axis=1)
-        given, inverse = (dict(zip(PICTURE_KINDS, row)) for row in softmax(logits, axis=1))
-        dark = given["close_up"] + inverse["inverted"]
-        bright = given["inverted"] + inverse["close_up"]
-        confidence = float(dark + bright) / 2
-        if confidence < _CLOSE_UP_PROBABILITY:
+        # Enlarged much, a small picture of one ball is a blur that could be anything.
+        sides = {min(side, max(128, math.sqrt(pixels.size))) for side in _GLANCE_SIDES_PX}
+        kinds = self._kinds([_fitted(pixels, side) for side in sides])
+        confidence, bright = (
+            kinds["close_up"] + kinds["inverted"],
+            kinds["inverted"] > kinds["close_up"],
+        )
+        if confidence < _LIKELY or confidence < self._board_from_close_by(pixels):
             return None
-        pixels = ~pixels if bright > dark else pixels
-        mask = self._close_up_mask(pixels)
-        if not mask.any():
+        mask, in_view = self._close_up_masks(~pixels if bright else pixels)
+        # Voids mark a slab as solder; without them it might be any piece of metal.
+        plain = np.count_nonzero(mask == VOID) <= _NO_VOIDS_SHARE * np.count_nonzero(mask)
+        if not mask.any() or (plain and confidence < _CERTAIN):
             return None
-        return CloseUp(mask, _in_view(pixels, mask), bool(bright > dark), confidence)
+        return CloseUp(mask, in_view, bright, confidence)
 
-    def _close_up_mask(self, pixels: np.ndarray) -> np.ndarray:
+    def _kinds(self, pictures: list[np.ndarray]) -> dict[str, float]:
+        """Mean probabilities. Negatives count too, so that neither polarity is favoured."""
+        votes = []
+        for picture in pictures:
+            views = np.stack([picture, picture[::-1, ::-1]])
+            for order, batch in ((PICTURE_KINDS, views), (_KINDS_OF_NEGATIVE, ~views)):
+                logits = self._outputs(batch)[:, len(MAPS) :, 0, 0].mean(axis=0)
+                votes.append(dict(zip(order, softmax(logits).tolist())))
+        return {kind: fmean(vote[kind] for vote in votes) for kind in PICTURE_KINDS}
+
+    def _board_from_close_by(self, pixels: np.ndarray) -> float:
+        """How much pieces of it look like a board. From afar one can pass for a pad with voids."""
+        side = _GLANCE_SIDES_PX[0]
+        if min(pixels.shape) < 2 * side:
+            return 0.0
+        rows, columns = (length // 5 for length in pixels.shape)
+        corners = product((rows, 3 * rows), (columns, 3 * columns))
+        crops = [_fitted(pixels[y : y + rows, x : x + columns], side) for y, x in corners]
+        return self._kinds(crops)["board"]
+
+    def _close_up_masks(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Pads are seen whole. Balls are then looked at again, at the size that suits them."""
-        sides = _PAD_SIDES_PX
-        mask = _as_mask(self._averaged(pixels, sides), pixels.shape)
-        if ball_px := usual_ball_px(find_blobs(mask)):
-            side_px = math.sqrt(pixels.size)
-            zooms = [min(wanted / ball_px, _MAX_ENLARGEMENT) for wanted in _BALL_DIAMETERS_PX]
-            if side_px * zooms[-1] > _TILE_PX:
-                return self._tiled(pixels, zooms[0], _CLOSE_UP_MAPS)
-            sides = tuple(max(sides[0] // 2, int(side_px * zoom)) for zoom in zooms)
-            mask = _as_mask(self._averaged(pixels, sides), pixels.shape)
-        return mask
+        mask = _as_mask(self._averaged(pixels, _PAD_SIDES_PX), pixels.shape)
+        if not (ball_px := usual_ball_px(find_blobs(mask))):
+            blanked = _blanked((pixels <= _BLACK) & (mask == 0), 0)
+            return mask, _clear_of(blanked, max(mask.shape) / 200)
+        # From close by, a black bar looks like a pad.
+        blanked = _blanked(pixels <= _BLACK, 3 * ball_px)
+        zooms = [min(wanted / ball_px, _MAX_ENLARGEMENT) for wanted in _BALL_DIAMETERS_PX]
+        sides = [max(_SMALLEST_WORKING_PX, int(math.sqrt(pixels.size) * zoom)) for zoom in zooms]
+        if sides[-1] > _TILE_PX:
+            mask = self._tiled(pixels, zooms[0], _CLOSE_UP_MAPS)
+        else:
+            mask = _as_mask(self._averaged(pixels, dict.fromkeys(sides, (1, 1))), pixels.shape)
+        return mask * ~blanked, _clear_of(blanked, ball_px / 4)
 
-    def _averaged(self, pixels: np.ndarray, sides_px: tuple[int, ...]) -> np.ndarray:
+    def _averaged(self, pixels: np.ndarray, sides_px: Mapping[int, ArrayLike]) -> np.ndarray:
         """Logits over several sizes and all eight ways up, so that a turned file agrees."""
-        size = _fitted(pixels, sides_px[-1]).shape[::-1]
-        total = np.zeros((*size[::-1], len(_CLOSE_UP_MAPS)), np.float32)
-        for side in sides_px:
-            fitted = _fitted(pixels, side)
+        size, means = _fitted(pixels, max(sides_px)).shape[::-1], []
+        for side, weights in sides_px.items():
+            fitted, uprights = _fitted(pixels, side), []
             for turns, step in product(range(4), (1, -1)):
                 logits = self._outputs(np.rot90(fitted[::step], turns)[None])[0, _CLOSE_UP_MAPS]
-                upright = np.rot90(logits.transpose(1, 2, 0), -turns)[::step]
-                total += cv2.resize(np.ascontiguousarray(upright), size)
-        return total / (8 * len(sides_px))
+                uprights.append(np.rot90(logits.transpose(1, 2, 0), -turns)[::step])
+            means.append(
+                cv2.resize(np.mean(uprights, axis=0) * np.array(weights, np.float32), size)
+            )
+        return np.sum(means, axis=0) / np.sum(list(sides_px.values()), axis=0, dtype=np.float32)
 
     def _tiled(self, pixels: np.ndarray, zoom: float, maps: list[int]) -> np.ndarray:
         mask = np.empty(pixels.shape, np.uint8)
@@ -143,9 +175,15 @@ def _as_mask(logits: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return cv2.resize(mask, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
 
-def _in_view(pixels: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """All but the black that comes in from the border, with its soft edge."""
-    labels = cv2.connectedComponents(((pixels <= _BLACK) & (mask == 0)).view(np.uint8))[1]
-    outer = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
-    unseen = np.isin(labels, outer[outer > 0]).view(np.uint8)
-    return cv2.dilate(unseen, None, iterations=max(2, max(mask.shape) // 200)) == 0
+def _blanked(black: np.ndarray, least_px: float) -> np.ndarray:
+    """Bars, and the corners of a round field: black that comes in from the border."""
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(black.view(np.uint8))
+    chosen = np.zeros(len(stats), bool)
+    chosen[np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])] = True
+    chosen &= stats[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) > least_px
+    return chosen[labels] & black
+
+
+def _clear_of(blanked: np.ndarray, margin_px: float) -> np.ndarray:
+    """The margin takes in the soft edge, which hides part of any joint that reaches it."""
+    return cv2.dilate(blanked.view(np.uint8), None, iterations=max(2, round(margin_px))) == 0

@@ -67,10 +67,12 @@ class SolderBatches(Dataset):
         return random_view(projection, (side, side), dice.log_uniform(12, 42), dice)
 
     def _unmapped(self, step: int, side: int, dice: Dice) -> tuple[np.ndarray, int]:
-        kind = dice.weighted({_INVERTED: 3.3, _BOARD: 3.7, _OTHER: 3})
+        kind = dice.weighted({_INVERTED: 3, _BOARD: 4.2, _OTHER: 2.8})
         if kind == _INVERTED:
             return ~self._close_up(step, side, dice).pixels, kind
-        if kind == _BOARD:
+        if kind == _BOARD and dice.chance(0.2):
+            pixels = self._large_board(step, side, dice)
+        elif kind == _BOARD:
             view = self._far_board(step, int(side * dice.uniform(1, 1.8)), dice)
             pixels, kind = view.pixels, _kind_of(view)
         else:
@@ -85,7 +87,7 @@ class SolderBatches(Dataset):
             projection = self._boards.draw(step // _STEPS_PER_BOARD + 3, dice)
         else:
             projection = self._far_boards.draw(step // _STEPS_PER_FAR_BOARD + 3, dice)
-        if dice.chance(0.2):
+        if dice.chance(0.3):
             return close_up(projection, (side, side), dice)
         if dice.chance(0.35):
             return random_view(projection, (side, side), side / dice.log_uniform(7, 40), dice)
@@ -95,6 +97,15 @@ class SolderBatches(Dataset):
         centre, turn = ((x0 + x1) / 2, (y0 + y1) / 2), random_turn_deg(dice)
         view = view_matrix(centre, (side, side), px_per_mm, turn, dice.chance(0.5))
         return projection.radiograph(view, (side, side), dice)
+
+    def _large_board(self, step: int, side: int, dice: Dice) -> np.ndarray:
+        """Mirrored out to a size at which its detail is mere texture."""
+        projection = self._far_boards.draw(step // _STEPS_PER_FAR_BOARD + 3, dice)
+        view = random_view(projection, (side, side), side / dice.uniform(22, 40), dice)
+        board = np.pad(view.pixels, (0, int(side * dice.uniform(0.7, 2.5))), "reflect")
+        black = dice.choice((0, dice.uniform(0, 140)))  # thin boards come out pale
+        board = cv2.convertScaleAbs(board, alpha=1 - black / 255, beta=black)
+        return np.pad(board, int(len(board) * dice.log_uniform(0.01, 0.15)), constant_values=255)
 
     def _other(self, step: int, dice: Dice) -> np.ndarray:
         if dice.chance(0.12):  # the empty beam

@@ -16,7 +16,7 @@ _LEAST_VOID = 0.09  # smaller ones vanish in the picture
 def ball_array(dice: Dice) -> Specimen:
     specimen = Specimen(stretches=False)
     across = dice.weighted(
-        {dice.log_uniform(1.3, 4): 2, dice.uniform(4, 9): 4, dice.uniform(9, 22): 2.5}
+        {dice.log_uniform(1.2, 4): 2.8, dice.uniform(4, 9): 4, dice.uniform(9, 22): 2.5}
     )
     pitch = VIEW / across
     size, thickness = pitch * dice.uniform(0.42, 0.74), dice.log_uniform(0.15, 1.0)
@@ -28,6 +28,7 @@ def ball_array(dice: Dice) -> Specimen:
     )
     edge, lean = dice.uniform(0.25, 0.5), dice.choice((1, 1, 1, 1, dice.uniform(1, 1.3)))
     faulty, squashed = dice.choice((0, 0, 0.04, 0.12)), dice.uniform(0.75, 1.1)
+    spatter = dice.choice((0, 0.03, 0.15))
     for x, y in places:
         w = h = size * dice.uniform(0.96, 1.04)
         if dice.chance(voiding):
@@ -37,9 +38,9 @@ def ball_array(dice: Dice) -> Specimen:
         balls.pillow(1, x, y, w * lean, h, min(w, h) * edge, 1)
         if dice.chance(faulty / 2):
             _add_bridge(balls, (x, y), pitch, size, dice)
-        if dice.chance(faulty):
-            stray = size * dice.uniform(0.15, 0.4)
-            balls.ball(1 / size, x + pitch / 2, y + pitch * dice.uniform(0.3, 0.7), stray)
+        if dice.chance(spatter):
+            stray, spot = size * dice.uniform(0.2, 0.5), pitch * dice.uniform(0.3, 0.7)
+            balls.ball(dice.uniform(0.6, 1.1) / size, x + pitch / 2, y + spot, stray)
     depth = balls.values.clip(0, 1)
     specimen.subject.add(np.s_[:, :], depth > 0.08)
     specimen.solder.values += thickness * np.maximum(
@@ -47,14 +48,14 @@ def ball_array(dice: Dice) -> Specimen:
     )
     specimen.softness = size * 0.1
     _add_package(specimen, places, pitch, size, dice)
-    add_board(specimen, dice, grain=min(2.0, pitch / 1.2), busy=dice.choice((0, 1, 1.5)))
+    add_board(specimen, dice, grain=min(2.0, pitch / 1.2), busy=dice.choice((0, 0, 1, 1.5)))
     return specimen
 
 
 def _places(pitch: float, dice: Dice) -> list[tuple[float, float]]:
     reach = VIEW * dice.choice((0.6, 0.6, dice.uniform(0.3, 0.5)))
     pitches = (pitch, pitch * dice.choice((1, 1, 1, dice.uniform(0.9, 1.3))))
-    counts = [max(1, int(2 * reach / step) + dice.randint(0, 1)) for step in pitches]
+    counts = [max(1, int(2 * reach / step) + dice.randint(0, 2)) for step in pitches]
     hollow, stagger = dice.choice((0, 0, 0, reach * 0.45)), dice.choice((0, 0, 0, 0, 0, 0.5))
     absent, places = dice.choice((0, 0, 0.03, 0.1)), []
     for i, j in product(*map(range, counts)):
@@ -98,9 +99,10 @@ def _add_package(
 ) -> None:
     """Lands with their tracks to vias, the substrate, a die, and the seams of a stitched scan."""
     metal = specimen.metal
-    if dice.chance(0.55):
-        routed = [place for place in places[:120] if dice.chance(0.6)]
-        vias = [(x + pitch / 2, y + pitch / 2) for x, y in routed]
+    if dice.chance(0.45):
+        routed = [place for place in places[:160] if dice.chance(0.6)]
+        dx, dy = dice.choice(((0.5, 0.5), (0.5, 0.5), (0, 0.5), (0.3, 0.4)))
+        vias = [(x + pitch * dx, y + pitch * dy) for x, y in routed]
         metal.strokes(dice.uniform(0.01, 0.04), list(zip(routed, vias)), size * 0.3)
         add_vias(specimen, vias, size * dice.uniform(0.3, 0.6), dice)
     extent = np.ptp(places, axis=0) + pitch * dice.uniform(1, 3)

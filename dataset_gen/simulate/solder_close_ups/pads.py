@@ -20,7 +20,7 @@ Land = tuple[float, float, float, float]  # x, y, width, height
 
 def leadless_pad(dice: Dice) -> Specimen:
     """The thermal pad of a QFN or a DFN, in its ring of terminals."""
-    specimen = _specimen(dice, 1.4)
+    specimen = _specimen(dice, 1.6)
     fill = dice.uniform(0.45, 0.92)
     w, h = specimen.width * fill, specimen.height * fill * dice.uniform(0.92, 1.05)
     wetted, paddle = specimen.metal.sheet(), specimen.metal.sheet()
@@ -101,8 +101,17 @@ def split_pads(dice: Dice) -> Specimen:
     x, y, w, h = lands[0]
     if dice.chance(0.25):  # solder piles up against the package's side
         metal.pillow(amount * dice.uniform(0.5, 2), x + dice.sign() * w * 0.48, y, 0.3, h, 0.15, 1)
-    if len(lands) > 1 and dice.chance(0.3):  # a strap or a die spans the gap
-        metal.box(amount * dice.uniform(0.7, 2.5), x + w / 2 + 0.3, y, 2, dice.uniform(0.6, 2))
+    if len(lands) > 1 and dice.chance(0.35):  # a strap or a die's own solder spans the gap
+        strap, length = metal.sheet(), dice.uniform(0.6, 2)
+        next_x, _, next_w, _ = lands[-1] if len(lands) == 4 else lands[1]
+        gap = next_x - next_w / 2 - x - w / 2
+        strap.box(1, x + (w + gap) / 2, y, gap + 0.2, length + gap)
+        for end in (y - (length + gap) / 2, y + (length + gap) / 2):
+            strap.disc(-dice.chance(0.7), x + (w + gap) / 2, end, gap)
+        metal.lay(amount * dice.uniform(1, 3), strap)
+    if dice.chance(0.4):  # the lands reach out from under the package
+        size = [side * dice.uniform(0.6, 0.95) for side in (specimen.width, specimen.height)]
+        metal.box(amount * dice.log_uniform(0.3, 1.3), dice.within(1.5), dice.within(1.5), *size)
     _add_plane(specimen, lands, dice)
     plating, extent = metal.sheet(), (specimen.width, specimen.height)
     for _ in range(dice.randint(1, 2)):
@@ -126,15 +135,15 @@ def split_pads(dice: Dice) -> Specimen:
 
 def die_attach(dice: Dice) -> Specimen:
     """One plain film that nearly fills the view, or overfills it."""
-    specimen = _specimen(dice, 1.6)
+    specimen = _specimen(dice, 2)
     wetted, fill = specimen.metal.sheet(), dice.choice((dice.uniform(0.7, 1), 1.5))
     size = (specimen.width * fill, specimen.height * fill * dice.uniform(0.88, 1.05))
     wetted.box(1, 0, 0, *size, dice.uniform(0, 0.08))
     amount = lay_film(specimen, wetted, dice, voided=True)
     specimen.metal.lay(amount * dice.uniform(0, 0.5), wetted)
-    if dice.chance(0.3):
+    if dice.chance(0.4):
         add_die(specimen, dice.uniform(4, 9), dice.uniform(4, 9), 1.5, dice)
-    add_board(specimen, dice, busy=dice.choice((0.2, 2)))
+    add_board(specimen, dice, busy=dice.choice((0.2, 3)))
     return specimen
 
 
@@ -170,7 +179,7 @@ def _specimen(dice: Dice, most_aspect: float) -> Specimen:
 
 def _lands(specimen: Specimen, dice: Dice) -> list[Land]:
     columns, rows = dice.weighted({(1, 1): 3, (2, 1): 4, (3, 1): 0.7, (2, 2): 1.3})
-    w, h = (side * dice.uniform(0.55, 0.98) for side in (specimen.width, specimen.height))
+    w, h = (side * dice.triangular(0.4, 1, 0.9) for side in (specimen.width, specimen.height))
     gap, x, y = dice.log_uniform(0.4, 2) / max(1, columns - 1), dice.within(0.3), dice.within(0.3)
     shares = np.array([dice.choice((1, 1, dice.uniform(0.45, 1))) for _ in range(columns)])
     widths, height = shares / shares.sum() * (w - gap * (columns - 1)), (h + gap) / rows - gap

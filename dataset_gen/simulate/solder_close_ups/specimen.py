@@ -110,12 +110,14 @@ def _plain(transmission: np.ndarray, dice: Dice) -> np.ndarray:
 
 def _retouched(pixels: np.ndarray, dice: Dice) -> np.ndarray:
     """What operators do to show voids: a narrow window, a gamma, and the grain that they raise."""
-    if dice.chance(0.1):  # a high-pass filter, which leaves a large void bright only at its rim
+    if dice.chance(0.15):  # a high-pass filter, which leaves a large void bright only at its rim
         reach = int(len(pixels) * dice.log_uniform(0.03, 0.2))
         local = cv2.blur(cv2.blur(pixels, (reach, reach)), (reach, reach))
-        gain, removed = dice.uniform(1, 2.5), dice.uniform(0.5, 0.95)
-        offset = dice.uniform(90, 140) - gain * (1 - removed) * float(local.mean())
-        pixels = cv2.addWeighted(pixels, gain, local, -gain * removed, offset)
+        gain, removed = dice.uniform(0.8, 3), dice.uniform(0.5, 0.95)
+        detail = cv2.addWeighted(pixels, 1, local, -removed, 0, dtype=cv2.CV_32F)
+        detail -= np.median(detail[::5, ::5])
+        detail = np.arcsinh(detail * (gain / float(np.abs(detail).mean() + 1)))
+        pixels = cv2.add(detail * (70 / (1 + gain / 2)), dice.uniform(90, 140), dtype=cv2.CV_8U)
     if dice.chance(0.25):
         grain = dice.arrays.standard_normal(pixels.shape, np.float32) * dice.log_uniform(2, 14)
         pixels = cv2.add(pixels, grain * (1.15 - pixels / np.float32(255)), dtype=cv2.CV_8U)
@@ -145,7 +147,9 @@ def _frame(pixels: np.ndarray, shares: np.ndarray, dice: Dice) -> None:
             middle = int((side - thickness) * dice.uniform(0.3, 0.7))
             start = middle if mosaic else dice.choice((0, side - thickness, middle))
             lines[start : start + thickness] = 0
-    pixels[shown < 128] = dice.choice((0, 0, 0, 0, 0, 255))
+    if not shown.all():
+        seen = cv2.GaussianBlur(shown, (0, 0), dice.log_uniform(0.3, 2.5)) / np.float32(255)
+        pixels[:] = pixels * seen + dice.choice((0, 0, 0, 0, 0, 255)) * (1 - seen)
     shares[shown < 128] = 0
     if dice.chance(0.12):
         shade, size = dice.choice((255, 255, 0)), side * dice.uniform(0.002, 0.0045)
