@@ -1,7 +1,7 @@
 """`inspect` with a design: on a real board that works, and on simulated boards with defects.
 
 python benchmarks/inspection.py ../shared real
-python benchmarks/inspection.py ../shared simulated [--pictures 40] [--one-side]
+python benchmarks/inspection.py ../shared simulated [--pictures 40] [--one-side] [--raw]
 python benchmarks/inspection.py ../shared speed
 """
 
@@ -82,7 +82,7 @@ def with_capacitors_moved(board):
     return replace(board, components=tuple(parts)), refs
 
 
-def simulated(shared, models, pictures, one_side):
+def simulated(shared, models, pictures, one_side, raw):
     files = sorted((shared / "designs/kicad").rglob("*.kicad_pcb"))
     files = [file for file in files if file.stat().st_size < 12e6 and "panel" not in str(file)]
     totals, found, causes, inspectors = Counter(), Counter(), Counter(), {}
@@ -97,7 +97,7 @@ def simulated(shared, models, pictures, one_side):
         inspector, rng = inspectors[file], np.random.default_rng(number)
         turn = 90 * number
         picture = simulate(
-            inspector.board, rng, PX_PER_MM, 2, turn, False, 1600, False, DEFECT_SHARE
+            inspector.board, rng, PX_PER_MM, 2, turn, False, 1600, False, DEFECT_SHARE, raw
         )
         try:
             findings = inspector.inspect(Radiograph(picture.pixels, 1 / PX_PER_MM, "user")).findings
@@ -178,10 +178,11 @@ if __name__ == "__main__":
     parser.add_argument("--model", type=Path, action="append", default=[])
     parser.add_argument("--pictures", type=int, default=40)
     parser.add_argument("--one-side", action="store_true", help="fit the fuller side only")
+    parser.add_argument("--raw", action="store_true", help="16 bits, with no display filters")
     given = parser.parse_args()
     if given.what == "real":
         real(given.shared, given.model)
     elif given.what == "simulated":
-        simulated(given.shared, given.model, given.pictures, given.one_side)
+        simulated(given.shared, given.model, given.pictures, given.one_side, given.raw)
     else:
         speed(given.shared)

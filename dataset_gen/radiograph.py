@@ -3,7 +3,7 @@
 import stat
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -41,6 +41,18 @@ def read_pages(path: Path) -> Iterator[Radiograph]:
     with _explained(path), _open_pages(Path(path)) as loaders:
         for load in loaders:
             yield _radiograph(load())
+
+
+def read_colours(path: Path, page: int = 0) -> np.ndarray | None:
+    """RGB, upright and at full depth. None for an image that is stored as grey."""
+    with _explained(path), _open_pages(path) as loaders:
+        stored = loaders[page]()
+        if stored.samples.ndim < 3 or stored.samples.shape[2] < 3:
+            return None
+        order = (2, 1, 0) if stored.is_bgr else (0, 1, 2)
+        return np.dstack(
+            [shown_grey(replace(stored, samples=stored.samples[..., i])) for i in order]
+        )
 
 
 def count_pages(path: Path) -> int:

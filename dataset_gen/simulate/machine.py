@@ -31,6 +31,13 @@ def expose(transmission: np.ndarray, reference: np.ndarray, dice: Dice) -> np.nd
     return pixels
 
 
+def expose_raw(transmission: np.ndarray, dice: Dice) -> np.ndarray:
+    """16 bits as the detector gives them, or through one curve: nothing is clipped or filtered."""
+    signal = _detect(transmission, dice.log_uniform(0.005, 0.05), dice)
+    levels = cv2.pow(signal, dice.choice((1.0, dice.uniform(0.1, 1))))
+    return cv2.normalize(levels, None, 0, 65535, cv2.NORM_MINMAX, cv2.CV_16U)
+
+
 def _detect(transmission: np.ndarray, scatter: float, dice: Dice) -> np.ndarray:
     """Focal blur, scatter, an uneven field, photon noise, and the panel's lines and seams."""
     rows, columns = transmission.shape

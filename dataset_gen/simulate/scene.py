@@ -22,7 +22,7 @@ from dataset_gen.simulate.defects import PartTruth, Process
 from dataset_gen.simulate.dice import Dice
 from dataset_gen.simulate.flawed_assembly import Flaws, assemble_with_flaws
 from dataset_gen.simulate.hardware import add_hardware
-from dataset_gen.simulate.machine import expose, through_round_field
+from dataset_gen.simulate.machine import expose, expose_raw, through_round_field
 from dataset_gen.simulate.physics import Beam
 
 SIDES: tuple[Side, Side] = ("top", "bottom")
@@ -34,7 +34,7 @@ _LEVEL_COUNT = 4
 
 @dataclass(frozen=True)
 class Simulated:
-    pixels: np.ndarray  # 8 bits, dense material dark
+    pixels: np.ndarray  # 8 bits or, if raw, 16; dense material dark
     parts: Detections
     mm_to_px: dict[Side, np.ndarray]
     px_per_mm: float
@@ -66,7 +66,9 @@ class Projection:
         starts = np.cumsum([0, *map(len, hulls)])[:-1]
         return Detections.of_components(self.parts, matrices), points, starts
 
-    def radiograph(self, view: np.ndarray, size_px: tuple[int, int], dice: Dice) -> Simulated:
+    def radiograph(
+        self, view: np.ndarray, size_px: tuple[int, int], dice: Dice, raw: bool = False
+    ) -> Simulated:
         """A picture through `view`, an affine matrix from the board's middle plane to pixels."""
         middle = (self.mm_to_px["top"] + self.mm_to_px["bottom"]) / 2
         matrix = view @ np.linalg.inv(middle)
@@ -76,7 +78,8 @@ class Projection:
         seen = warp(self.levels[level], from_level, size_px, _OPEN_BEAM)
         own_window = dice.chance(0.35) and np.ptp(seen[::8, ::8]) > _OPEN_BEAM / 10
         reference = _sample_levels(seen) if own_window else self.reference
-        pixels = expose(seen * np.float32(1 / _OPEN_BEAM), reference, dice)
+        transmission = seen * np.float32(1 / _OPEN_BEAM)
+        pixels = expose_raw(transmission, dice) if raw else expose(transmission, reference, dice)
         parts, points, starts = self._outlines_px
         if len(parts):
             mapped = transform(matrix, points)
@@ -163,6 +166,7 @@ def simulate(
     max_side_px: int = 2048,
     round_field: bool = False,
     defect_share: float | None = None,
+    raw: bool = False,
 ) -> Simulated:
     """One radiograph of the whole board or, if that is over `max_side_px`, of a random part.
 
@@ -183,7 +187,7 @@ def simulate(
     render_px_per_mm = max(_MIN_RENDER_PX_PER_MM, px_per_mm * 1.5)
     process = None if defect_share is None else Process(defect_share)
     projection = project(board, seen_mm, render_px_per_mm, slant, dice, process)
-    picture = projection.radiograph(view, (width, height), dice)
+    picture = projection.radiograph(view, (width, height), dice, raw)
     parts = picture.parts
     if round_field:
         parts = through_round_field(picture.pixels, parts, dice)

@@ -29,8 +29,17 @@ MEASURED_KINDS = {
     "ball_ovality": ("ball_ovality_percent", "ball_ovality_percent", ("ball",)),
     "solder_ball": ("solder_ball_mm", "solder_ball_mm", ("end", "thermal", "pin", "ball")),
 }
+SURE_SHARE = 0.1  # of the least normality: a joint below this fails, and above it is for review
 FLAGGED_KINDS = ("open", "bridge", "missing_ball", "unusual")
 KINDS = (*MEASURED_KINDS, *FLAGGED_KINDS)
+
+
+def bins_over(kind: str, limit: np.ndarray) -> np.ndarray:
+    """The share of each of a measure's bins that lies beyond a limit; none for a limit of NaN."""
+    measure = MEASURED_KINDS[kind][0]
+    centres, edge = BIN_CENTRES[measure], np.log2(limit) if measure == "solder_factor" else limit
+    sizes = {"too_little_solder": -centres, "ball_size": abs(centres)}.get(kind, centres)
+    return np.nan_to_num((sizes - edge) / (centres[1] - centres[0]) + 0.5).clip(0, 1) * (sizes > 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,12 +86,7 @@ class Readings:
         risks = []
         for kind, (measure, key, kinds_of_joint) in MEASURED_KINDS.items():
             limit = np.array([getattr(each, key) for each in limits], float)[:, None]
-            centres = BIN_CENTRES[measure]
-            if measure == "solder_factor":
-                limit = np.log2(limit)
-            sizes = {"too_little_solder": -centres, "ball_size": abs(centres)}.get(kind, centres)
-            over = np.nan_to_num((sizes - limit) / (centres[1] - centres[0]) + 0.5).clip(0, 1)
-            over *= (sizes > 0) & np.isin(roles, kinds_of_joint)[:, None]
+            over = bins_over(kind, limit) * np.isin(roles, kinds_of_joint)[:, None]
             risks.append((self._bins[measure] @ over.astype(np.float32)[..., None])[..., 0])
         return np.stack([*risks, *map(self.chance, FLAGGED_KINDS)], axis=-1)
 

@@ -41,6 +41,11 @@ class Design:
         # A placement table has no pads; they are then guessed from the names of the footprints.
         self.has_copper = bool(board.tracks or board.zones)
 
+    def on_fitted_parts(self, presences: Sequence[Presence]) -> np.ndarray:
+        """For each joint of `views`."""
+        assert self.views is not None
+        return np.array([presences[row].fitted for row in self.numbers])[self.views.owners]
+
     def boxes(self, matrices: Matrices) -> Detections:
         parts = self.board.components
         return Detections.of_components(parts, [matrices[part.side] for part in parts])
@@ -86,7 +91,11 @@ class PlacedBoard:
         return findings
 
     def _box(self, row: int) -> BoxXYXY:
-        return bounds(self.sightings.designed.boxes_xyxy_px[row].reshape(2, 2))
+        return bounds(
+            self.sightings.designed.boxes_xyxy_px[row]
+            .reshape(2, 2)
+            .clip(0, self.solder_mask.shape[::-1])
+        )
 
     def _padless(self, row: int) -> Iterator[Finding]:
         reason = "the design gives this part no soldered pad"
@@ -166,7 +175,13 @@ class PlacedBoard:
         if kind != "missing" or not seen:
             verdict = "fail" if belief > _SURE or empty or not seen else "review"
         reason = presence.value if empty and kind == "missing" else _FAULT_REASONS[kind]
-        return Finding(kind, verdict, box, reason=reason, confidence=round(belief, 3))
+        return Finding(
+            kind,
+            verdict,
+            box,
+            reason=reason,
+            confidence=round(belief, 3) if belief > _BELIEVED else None,
+        )
 
     def _unexpected(self, claimed: set[int | None]) -> Iterator[Finding]:
         seen, parts = self.sightings.seen, self.design.board.components

@@ -133,7 +133,12 @@ class Inspector:
         mask = self._mask(radiograph, _dense_is_bright(annotation), size_mm)
         expected = np.array([part.fitted for part in self._design.board.components])
         measured = [self._joints(copy, annotation, image, mask.shape) for copy in annotation.copies]
-        mask *= around_pads([each.corners_px for each in measured if each], mask.shape, size_mm)
+        soldered = [
+            joints.corners_px[self._design.on_fitted_parts(copy.presences)[joints.rows]]
+            for copy, joints in zip(annotation.copies, measured)
+            if joints
+        ]
+        mask *= around_pads(soldered, mask.shape, size_mm)
         findings = []
         for number, (copy, joints) in enumerate(zip(annotation.copies, measured), 1):
             matrices = _matrices(copy)

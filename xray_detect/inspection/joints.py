@@ -9,7 +9,7 @@ import numpy as np
 
 from dataset_gen.errors import UsageError
 from dataset_gen.workmanship import PartLimits
-from xray_detect.inference.joint_readings import KINDS, MEASURED_KINDS, Readings
+from xray_detect.inference.joint_readings import KINDS, MEASURED_KINDS, SURE_SHARE, Readings
 from xray_detect.inference.joint_views import JointViews, Matrices, Sampler
 from xray_detect.inference.plain_network import open_network
 from xray_detect.inspection.findings import Finding, Verdict
@@ -21,7 +21,6 @@ from xray_detect.resources import shipped
 
 _BATCH = 256
 _JOINTS_AT_ONCE = 4096  # bounds memory; like joints are looked for among these
-_SURE = 0.9  # of the way from the threshold to a normality of 0; short of it, a joint is for review
 _LIKELY_VOID = 0.5
 _BEYOND_A_PAD_MM = 0.2
 _UNITS = {"percent": "%", "mm": "mm", "factor": "x"}
@@ -141,7 +140,7 @@ class MeasuredJoints:
         }
         verdict: Verdict = "pass"
         if least is not None and normality < least:
-            sure = normality < least * (1 - _SURE) and self.views.designed
+            sure = normality < least * SURE_SHARE and self.views.designed
             verdict = "fail" if sure else "review"
         confidence = round(normality if verdict == "pass" else 1 - normality, 3)
         finding = Finding(

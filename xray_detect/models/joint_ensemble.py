@@ -6,6 +6,7 @@ from torchvision.ops import Conv2dNormActivation
 
 from xray_detect.models.joint_layout import FACT_COUNT, OUTPUT_COUNT, PICTURE_CHANNELS, VIEW_PX
 
+_FAINTEST = 0.05
 _FEATURES = 256
 _MEMBER_WIDTH = 64
 
@@ -24,7 +25,7 @@ class JointEnsemble(nn.Module):
 
     def __init__(self, members: int) -> None:
         super().__init__()
-        self.stem = Conv2dNormActivation(PICTURE_CHANNELS, 32, 4, 2, 1, activation_layer=None)
+        self.stem = Conv2dNormActivation(PICTURE_CHANNELS + 2, 32, 4, 2, 1, activation_layer=None)
         self.facts = nn.Sequential(
             nn.Linear(FACT_COUNT, 64), nn.ReLU(), nn.Linear(64, 32 + _FEATURES)
         )
@@ -50,7 +51,11 @@ class JointEnsemble(nn.Module):
     def forward(self, views: Tensor) -> Tensor:
         """Gives shape (joints, members, outputs)."""
         early, late = self.facts(views[:, -1, 0, :FACT_COUNT]).split([32, _FEATURES], dim=1)
-        pictures = views[:, :-1].contiguous(memory_format=torch.channels_last)
+        # The first two channels again at even contrast, since a joint may lie in deep shadow.
+        detail = views[:, :1] - views[:, :1].mean(dim=(2, 3), keepdim=True)
+        gain = 1 / (detail.abs().mean(dim=(2, 3), keepdim=True) + _FAINTEST)
+        pictures = torch.cat([views[:, :-1], detail * gain, views[:, 1:2] * gain / 2], dim=1)
+        pictures = pictures.contiguous(memory_format=torch.channels_last)
         features = self.trunk((self.stem(pictures) + early[:, :, None, None]).relu())
         features = (features + late).relu()
         return torch.stack([member(features) for member in self.members], dim=1)

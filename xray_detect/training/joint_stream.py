@@ -18,7 +18,8 @@ from xray_detect.training.joint_examples import LABEL_NAMES, Examples, labels_of
 
 _PICTURES_PER_BOARD, _PICTURES_PER_STEP, _PICTURES_KEPT = 5, 2, 96
 _BOARDS_KEPT = 16
-_UNDESIGNED_SHARE = 0.1
+_UNDESIGNED_SHARE = 0.08
+_RAW_SHARE = 0.35
 _MISDRAWN_SHARE = 0.025  # of small parts
 _OFF_THE_PAD = 1.0  # in pad widths: a part that lies further off is missing
 _SUBTLE = (*KINDS, "on_edge")  # these are drawn more often
@@ -81,13 +82,13 @@ def whole_picture(projection: Projection, px_per_mm: float, dice: Dice) -> Simul
     size = round((x1 - x0) * px_per_mm), round((y1 - y0) * px_per_mm)
     centre, turn = ((x0 + x1) / 2, (y0 + y1) / 2), dice.choice((0, 180)) + dice.gauss(0, 1)
     view = view_matrix(centre, size, px_per_mm, turn, dice.chance(0.5), projection.slant)
-    return projection.radiograph(view, size, dice)
+    return projection.radiograph(view, size, dice, raw=dice.chance(_RAW_SHARE))
 
 
 def _examples(
     projection: Projection, views: JointViews, labels: np.ndarray, dice: Dice
 ) -> Examples:
-    px_per_mm = dice.log_uniform(*dice.choice(((7, 16), (10, 28), (22, 48))))
+    px_per_mm = dice.log_uniform(*dice.choice(((8, 16), (12, 30), (24, 46))))
     picture = whole_picture(projection, px_per_mm, dice)
 
     error_px = 0.1 + 0.008 * px_per_mm  # of registration
@@ -96,7 +97,7 @@ def _examples(
         for side, matrix in picture.mm_to_px.items()
     }
     labels, rows = labels.copy(), np.arange(len(labels))
-    if dice.chance(0.25):
+    if picture.pixels.dtype == np.uint8 and dice.chance(0.3):
         blotted = _blot(picture.pixels, dice)
         x, y = (
             views.frames_px(matrices, rows)[:, 0]
@@ -107,7 +108,7 @@ def _examples(
         labels[:, _HIDDEN] = np.maximum(labels[:, _HIDDEN], blotted[y, x])
     weights = (np.bincount(views.owners).clip(32) / 32)[views.owners] ** -0.5
     kinds = [truth.defect or kind for truth in picture.truths for kind in truth.joint_defects]
-    weights[np.isin(kinds, _SUBTLE)] *= 2
+    weights[np.isin(kinds, _SUBTLE)] *= 2.5
     shifts = _misdraw(views, labels, dice) if views.designed else 0j
     image = Sampler.of_radiograph(picture.pixels, False, px_per_mm)
     inputs = views.inputs(image, matrices, rows, shifts).astype(np.float16)

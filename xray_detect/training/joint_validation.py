@@ -8,7 +8,6 @@ import numpy as np
 import torch
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from scipy.optimize import brentq
 
 from dataset_gen.atomic import write_atomically
 from dataset_gen.simulate.defects import Process
@@ -16,8 +15,9 @@ from dataset_gen.simulate.dice import Dice
 from dataset_gen.simulate.stream import DefectPool
 from dataset_gen.terminals import ROLES
 from dataset_gen.workmanship import PartLimits
-from xray_detect.inference.joint_readings import KINDS, Readings
+from xray_detect.inference.joint_readings import KINDS, SURE_SHARE, Readings
 from xray_detect.inference.joint_views import ROLE_FACTS, JointViews, Sampler
+from xray_detect.inference.labeller import logit
 from xray_detect.models.card import ModelCard
 from xray_detect.models.checkpoint import Model
 from xray_detect.training.joint_examples import Examples, defects_of
@@ -25,10 +25,10 @@ from xray_detect.training.joint_stream import whole_picture
 from xray_detect.training.own_joints import is_defective
 from xray_detect.training.task import Assessment
 
-FALSE_CALL_SHARE = 2e-4
+_CALLED_SHARE, _FAILED_SHARE = 0.005, 2e-4  # of good joints: at the threshold, and well below it
+_LEAST_SPREAD = 1.0  # in log odds, between the two
 _SEED = 2**31
 _PX_PER_MM = (20, 45)
-_LARGEST_SHIFT = 12.0  # of the threshold's log odds
 _BATCH = 512
 
 
@@ -62,23 +62,28 @@ def own_trial(groups: list[Examples]) -> Trial:
 
 @dataclass(frozen=True)
 class JointValidation:
-    """The threshold is the most searching one that keeps false calls rare in every trial."""
+    """Scales the normality so that good joints are rarely called, in every trial."""
 
     trials: dict[str, Trial]
     plot: Path
 
     def __call__(self, model: Model, card: ModelCard) -> Assessment:
         read = {name: _visible(model, trial) for name, trial in self.trials.items()}
-        shift = min(_shift(readings, risks[~bad]) for readings, risks, bad in read.values())
-        card = replace(card, calibration=(1.0, shift))
+        doubts = [_doubts(risks[~bad]) for _, risks, bad in read.values()]
+        called, failed = (
+            max(np.quantile(each, 1 - share, method="higher") for each in doubts)
+            for share in (_CALLED_SHARE, _FAILED_SHARE)
+        )
+        slope = float(logit(np.array(1 - SURE_SHARE / 2))) / max(failed - called, _LEAST_SPREAD)
+        card = replace(card, calibration=(round(slope, 4), round(-slope * called - 0.01, 4)))
         metrics, figure = {}, Figure((11, 4 * len(read)), layout="constrained")
         panels = figure.subplots(len(read), 2, squeeze=False)
         for (name, (readings, risks, bad)), axes in zip(read.items(), panels):
             members = replace(readings, calibration=card.calibration).normalities(risks)
-            called = members.mean(axis=1) < 0.5
-            metrics[f"{name}_false_calls_per_10000"] = 1e4 * called[~bad].mean()
-            if bad.any():
-                metrics = {f"{name}_found": called[bad].mean(), **metrics}
+            for verdict, threshold in (("called", 0.5), ("failed", SURE_SHARE / 2)):
+                below = members.mean(axis=1) < threshold
+                metrics[f"{name}_bad_{verdict}"] = below[bad].mean() if bad.any() else np.nan
+                metrics[f"{name}_good_{verdict}"] = below[~bad].mean()
             _draw(*axes, members, bad, name)
         content = io.BytesIO()
         figure.savefig(content, format="png", dpi=90)
@@ -99,16 +104,9 @@ def _visible(model: Model, trial: Trial) -> tuple[Readings, np.ndarray, np.ndarr
     return readings.of(visible), risks[visible], trial.bad[visible]
 
 
-def _shift(readings: Readings, good_risks: np.ndarray) -> float:
-    allowed = int(FALSE_CALL_SHARE * len(good_risks))
-
-    def margin(shift: float) -> float:
-        normalities = replace(readings, calibration=(1.0, shift)).normalities(good_risks)
-        return float(np.partition(normalities.mean(axis=1), allowed)[allowed]) - 0.501
-
-    if margin(0) >= 0 or margin(-_LARGEST_SHIFT) <= 0:
-        return 0.0 if margin(0) >= 0 else -_LARGEST_SHIFT
-    return round(brentq(margin, -_LARGEST_SHIFT, 0), 4)
+def _doubts(risks: np.ndarray) -> np.ndarray:
+    """The log odds of any defect, before calibration."""
+    return logit(1 - (1 - risks.astype(float)).prod(axis=-1)).mean(axis=1)
 
 
 def _draw(spread: Axes, rivalry: Axes, members: np.ndarray, bad: np.ndarray, name: str) -> None:

@@ -10,6 +10,8 @@ from torch.nn import functional as F
 from torch.utils.data import Dataset
 
 from dataset_gen.errors import UsageError
+from dataset_gen.workmanship import PartLimits
+from xray_detect.inference.joint_readings import MEASURED_KINDS, bins_over
 from xray_detect.models.card import Architecture, ModelCard
 from xray_detect.models.checkpoint import Model, load_model
 from xray_detect.models.joint_ensemble import JointEnsemble
@@ -31,9 +33,11 @@ from xray_detect.training.joint_validation import JointValidation, own_trial, si
 from xray_detect.training.own_joints import own_examples, read_bad_joints, with_made_defects
 from xray_detect.training.task import Task
 
-_FLAG_WEIGHT = 3.0
-_MOVE_WEIGHT = 0.3
-_MEASURE_WEIGHTS = (1.0, 0.6, 0.4, 0.4, 1.0)
+_VERDICT_WEIGHT, _MOVE_WEIGHT, _MEASURE_WEIGHT = 3.0, 0.2, 0.3
+_MEASURE_OF_KIND = [list(BIN_CENTRES).index(measure) for measure, _, _ in MEASURED_KINDS.values()]
+_BINS_OVER = np.array(
+    [bins_over(kind, getattr(PartLimits, key)) for kind, (_, key, _) in MEASURED_KINDS.items()]
+)
 _SEEN_SHARE = 0.7  # of a batch, by each member
 _OWN_SHARE = 0.25  # of a batch; the simulated rest keeps the defects that a lab has no example of
 PLOT_NAME = "normality.png"
@@ -113,13 +117,16 @@ def _losses(network: JointEnsemble, views: Tensor, labels: Tensor) -> dict[str, 
     bins = torch.arange(BIN_COUNT, device=views.device)
     shares = (1 - (places.clamp(0, BIN_COUNT - 1)[..., None] - bins).abs()).clamp(min=0)
     chances = outputs[..., BIN_LOGITS].unflatten(2, (-1, BIN_COUNT)).log_softmax(dim=3)
-    measure = -(shares * chances).sum(dim=3) * outputs.new_tensor(_MEASURE_WEIGHTS)
-    return {
-        name: weight * (loss * where).sum(dim=2).mean()
-        for name, weight, loss, where in zip(
-            ("move", "flags", "measures"),
-            (_MOVE_WEIGHT, _FLAG_WEIGHT, 1),
-            (move, flag, measure),
-            known,
-        )
+    measure = -(shares * chances).sum(dim=3)
+    # Telling one good bin from the next matters less than the side of the limit.
+    which, over = _MEASURE_OF_KIND, outputs.new_tensor(_BINS_OVER)
+    risks = (chances[:, :, which].exp() * over).sum(dim=3).clamp(1e-6, 1 - 1e-6)
+    beyond = (shares[:, :, which] * over).sum(dim=3)
+    verdict = -beyond * risks.log() - (1 - beyond) * (-risks).log1p()
+    terms = {
+        "move": move * known[0] * _MOVE_WEIGHT,
+        "flags": flag * known[1] * _VERDICT_WEIGHT,
+        "measures": measure * known[2] * _MEASURE_WEIGHT,
+        "verdicts": verdict * known[2][..., which] * _VERDICT_WEIGHT,
     }
+    return {name: term.sum(dim=2).mean() for name, term in terms.items()}

@@ -1,6 +1,6 @@
 """An image as painting sees it: a radiograph, or a photograph with its colours."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -8,8 +8,7 @@ import cv2
 import numpy as np
 
 from dataset_gen.errors import InputError
-from dataset_gen.image_files.grey import shown_grey
-from dataset_gen.radiograph import Radiograph, _explained, _open_pages, read_radiograph
+from dataset_gen.radiograph import Radiograph, read_colours, read_radiograph
 from xray_detect.inspection.painting.features import Features
 from xray_detect.inspection.painting.levelling import Window
 
@@ -76,15 +75,3 @@ def picture_of(radiograph: Radiograph, path: Path | None = None, page: int = 0) 
 
 def read_picture(path: Path, page: int = 0) -> Picture:
     return picture_of(read_radiograph(path, page), path, page)
-
-
-def read_colours(path: Path, page: int = 0) -> np.ndarray | None:
-    """RGB, upright and at full depth. None for an image that is stored as grey."""
-    with _explained(path), _open_pages(path) as loaders:
-        stored = loaders[page]()
-        if stored.samples.ndim < 3 or stored.samples.shape[2] < 3:
-            return None
-        order = (2, 1, 0) if stored.is_bgr else (0, 1, 2)
-        return np.dstack(
-            [shown_grey(replace(stored, samples=stored.samples[..., i])) for i in order]
-        )
