@@ -1,3 +1,5 @@
+import json
+
 import cv2
 import numpy as np
 import pytest
@@ -95,6 +97,13 @@ def test_changes_to_a_part(golden, chips, failures):
     assert all(each.verdict == "fail" for each in found.values())
 
 
+def test_a_moved_part_is_not_also_taken_for_its_missing_neighbour():
+    golden = Golden(*drawn(CHIPS | {"neighbour": (200, 152, 28, 14, 0)}))
+    found = not_passed(golden, *drawn(CHIPS | {PLACE: (200, 131, 28, 14, 0)}, seed=1))
+    assert found["missing"].box_xyxy_px == pytest.approx((186, 145, 214, 159), abs=1)
+    assert found["offset"].value == pytest.approx(9 * PIXEL_MM, abs=0.05)
+
+
 def test_the_detector_alone_fails_nothing(golden):
     radiograph, parts = drawn(CHIPS, seed=1)
     invented = Detections.of([(225, 150, 250, 170)], ["qfn"], [0.99])
@@ -118,13 +127,19 @@ def test_an_estimated_scale_decides_only_far_from_the_limit(golden, shift_px, ve
     assert not_passed(golden, *moved, estimated=True)["offset"].verdict == verdict
 
 
-def test_a_simulated_board_against_itself():
+def test_through_the_command_line(cli, tmp_path):
     rng = np.random.default_rng(3)
-    picture = simulate(random_board(rng, (30, 24), bare_share=0), rng)
-    radiograph = Radiograph(picture.pixels)
-    golden = Golden(radiograph, picture.parts)
-    homography = golden.align(radiograph)
-    assert not not_passed(golden, radiograph, picture.parts, 1 / 12, False, homography)
+    picture = simulate(random_board(rng, (30, 24), bare_share=0), rng, px_per_mm=16)
+    cv2.imwrite(str(tmp_path / "good.png"), picture.pixels)
+    cv2.imwrite(str(tmp_path / "same.png"), np.rot90(picture.pixels).astype(np.uint16) * 16)
+    cv2.imwrite(str(tmp_path / "other.png"), drawn(CHIPS)[0].pixels)
+    images = tmp_path / "same.png", tmp_path / "other.png"
+    result = cli("inspect", *images, "--golden", tmp_path / "good.png", "--out", tmp_path / "out")
+    assert (result.status, "other.png: does not show the board" in result.err) == (1, True)
+    (image,) = json.loads((tmp_path / "out/inspection.json").read_text())["images"]
+    offsets = [finding["value"] for finding in image["findings"] if finding["kind"] == "offset"]
+    assert len(offsets) > len(picture.parts) / 2
+    assert max(offsets) < 0.03
 
 
 def test_renderings_of_a_real_board_do_not_fail_each_other(shared):

@@ -118,7 +118,7 @@ def shared_view(
     finest = min(1.0, scale_at(homography, start + extent / 2))
     zoom = min(finest, most_zoom, most_side_px / math.sqrt(extent.prod()))
     width, height = (extent * zoom).round().clip(1).astype(int).tolist()
-    return placement(*(-start * zoom), scale=zoom), (width, height)
+    return placement(0, 0, scale=zoom) @ placement(*-start), (width, height)
 
 
 def _keypoints(picture: Picture, side_px: int, mirrored: bool, inverted: bool) -> _Keypoints:

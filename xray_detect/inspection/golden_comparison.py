@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from dataset_gen.detections import Detections
-from dataset_gen.geometry import BoxXYXY, bounds, box_areas, box_ious, placement, transform
+from dataset_gen.geometry import BoxXYXY, bounds, box_areas, box_ious, transform
 from dataset_gen.register.raster import corners
 from dataset_gen.workmanship import PartLimits
 from xray_detect.inspection.findings import Finding, Verdict
@@ -33,7 +33,7 @@ _SURE_SCORE = 0.7
 _SAME_PLACE_IOU, _SAME_BOX_IOU = 0.4, 0.6
 _OTHER_SIZE_OCTAVES = (0.7, 2.3)  # in area; chip sizes are an octave and more apart
 _CENTRED = 0.15  # of the part's size
-_PATCH_SURPRISE = 1.8  # times the threshold
+_UNLIKE_SURPRISE, _PATCH_SURPRISE = 1.5, 1.8  # times the threshold
 
 
 class Comparison:
@@ -56,14 +56,18 @@ class Comparison:
         self._threshold = max(_LEAST_SURPRISE, _SURPRISE_OVER_USUAL * float(usual))
         self._unexplained = difference.surprise / self._threshold
         self._settled = np.zeros(difference.surprise.shape, bool)  # reported, or skipped
+        self._taken = np.empty((0, 4))  # the boxes that parts have moved to
         self._claimed: set[int] = set()  # of the parts seen
 
     def findings(self) -> Iterator[Finding]:
-        for row, name in enumerate(self._expected.class_names.tolist()):
+        moves = [self._likely_move(_as_box(box)) for box in self._expected.boxes_xyxy_px]
+        # In a row of like parts, one that has moved belongs to the nearest of the empty places.
+        for row in np.argsort([np.hypot(*move.shift_px) if move else 0 for move in moves]).tolist():
+            name = str(self._expected.class_names[row])
             if self._limits.skips(name, None):
                 self._explain(self._expected.boxes_xyxy_px[row])
             else:
-                own = self._of_part(row, name, self._limits.for_part(name, None))
+                own = self._of_part(row, name, moves[row], self._limits.for_part(name, None))
                 yield from (replace(finding, class_name=name) for finding in own)
         yield from self._unexpected()
         yield from self._patches()
@@ -72,16 +76,18 @@ class Comparison:
             whole = (0, 0, *self._unexplained.shape[::-1])
             yield Finding("unmeasured", "review", bounds(corners(whole)), reason=reason)
 
-    def _of_part(self, row: int, name: str, limits: PartLimits) -> list[Finding]:
+    def _of_part(self, row: int, name: str, move: Move | None, limits: PartLimits) -> list[Finding]:
         difference, box = self._difference, _as_box(self._expected.boxes_xyxy_px[row])
         area, edges = area_of(box), (difference.golden_edges, difference.edges)
-        unrest = _high(difference.unrest[area]) if self._may_have_changed(box) else 0
-        move, sure = self._move(box) if unrest > _SOME_UNREST else (None, False)
-        if unrest > _CLEAR_UNREST:
+        move, sure = self._witnessed(box, move) if move else (None, False)
+        if self._unrest(box) > _CLEAR_UNREST:
             fault = self._other_package(row, limits) or (not sure and self._absence(row, limits))
             if fault:
                 self._explain(box)
                 return [fault]
+        if not move and self._differs(box, _UNLIKE_SURPRISE):  # an empty footprint may pass for it
+            self._explain(box)
+            return [Finding("differs", "review", box, reason="unlike the golden image's part")]
         found = move or slight_move(*edges, area)
         pitches = [lead_pitch_px(each) for each in (edges[0][area], edges[0][area].T)]
         findings = list(move_findings(name, box, found, pitches, limits, self._scale))
@@ -97,18 +103,25 @@ class Comparison:
             ]
         return [Finding("missing", "pass", box), *findings]
 
-    def _move(self, box: BoxXYXY) -> tuple[Move | None, bool]:
-        """If one is likely, and whether it is sure."""
+    def _likely_move(self, box: BoxXYXY) -> Move | None:
+        if self._unrest(box) < _SOME_UNREST:
+            return None
         difference = self._difference
         move = best_move(difference.golden_edges, difference.edges, area_of(box), _REACH_PX)
-        if move.evidence < _LIKELY_MOVE:
+        return move if move.evidence > _LIKELY_MOVE else None
+
+    def _witnessed(self, box: BoxXYXY, move: Move) -> tuple[Move | None, bool]:
+        """The move, unless what is seen speaks against it, and whether it is sure."""
+        places = np.array([box, _moved(box, move)])
+        if (box_ious(places[1:], self._taken) > _SAME_BOX_IOU).any():
             return None, False
-        here, there = box_ious(np.array([box, _moved(box, move)]), self._seen.boxes_xyxy_px)
+        here, there = box_ious(places, self._seen.boxes_xyxy_px)
         witnessed = there.max(initial=0) > max(_SAME_BOX_IOU, here.max(initial=0))
         if witnessed:
             self._claimed.add(int(there.argmax()))
         elif here.max(initial=0) > max(_SAME_BOX_IOU, 2 * there.max(initial=0)):
             return None, False  # it is seen where it was, so a neighbour made the change
+        self._taken = np.vstack([self._taken, places[1:]])
         return move, (witnessed or move.evidence > _SURE_MOVE) and self._has_changed(box)
 
     def _other_package(self, row: int, limits: PartLimits) -> Finding | None:
@@ -169,26 +182,27 @@ class Comparison:
         peaks = (self._unexplained > _PATCH_SURPRISE) * among_parts
         joined = cv2.dilate(peaks, np.ones((11, 11), np.uint8))
         for x, y, width, height, _ in cv2.connectedComponentsWithStats(joined)[2][1:].tolist():
-            if self._settled[y : y + height, x : x + width].any():  # the halo of that change
-                continue
-            reason = "unlike the golden image, in a way that no part accounts for"
-            yield Finding("differs", "review", (x, y, x + width, y + height), reason=reason)
+            box = x, y, x + width, y + height
+            is_halo = self._settled[area_of(box, 0)].any()
+            if not is_halo and self._has_changed(box, _SAME_EDGES):
+                reason = "unlike the golden image, in a way that no part accounts for"
+                yield Finding("differs", "review", box, reason=reason)
 
     def _is_sure(self, row: int) -> bool:
         """That the golden image has this part. One that no model gave has no score."""
         return not self._expected.scores[row] < _SURE_SCORE
 
-    def _differs(self, box: BoxXYXY) -> bool:
-        return self._surprise(box) > self._threshold and self._has_changed(box)
+    def _differs(self, box: BoxXYXY, factor: float = 1.0) -> bool:
+        return self._surprise(box) > factor * self._threshold and self._has_changed(box)
 
-    def _may_have_changed(self, box: BoxXYXY) -> bool:
+    def _unrest(self, box: BoxXYXY) -> float:
+        unrest = self._difference.unrest[area_of(box)]
+        return _high(unrest) if self._has_changed(box, _SAME_EDGES) else 0.0
+
+    def _has_changed(self, box: BoxXYXY, most_likeness: float = _OTHER_EDGES) -> bool:
         """Between pictures that were filtered differently, only the edges can be believed."""
         difference = self._difference
-        return difference.filtered_alike or difference.likeness(area_of(box)) < _SAME_EDGES
-
-    def _has_changed(self, box: BoxXYXY) -> bool:
-        difference = self._difference
-        return difference.filtered_alike or difference.likeness(area_of(box)) < _OTHER_EDGES
+        return difference.filtered_alike or difference.likeness(area_of(box)) < most_likeness
 
     def _is_shown(self, box: BoxXYXY) -> bool:
         shown = self._difference.in_view[area_of(box, 0)]
@@ -221,6 +235,4 @@ def _as_box(row: np.ndarray) -> BoxXYXY:
 
 
 def _moved(box: BoxXYXY, move: Move) -> BoxXYXY:
-    centre = corners(box).mean(axis=0)
-    matrix = placement(*(centre + move.shift_px), move.turn_deg) @ placement(*-centre)
-    return bounds(transform(matrix, corners(box)))
+    return bounds(transform(move.matrix(corners(box).mean(axis=0)), corners(box)))

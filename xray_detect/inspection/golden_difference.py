@@ -105,7 +105,7 @@ def _in_tones_of(model: np.ndarray, pixels: np.ndarray, overlap: np.ndarray) -> 
     steps = np.array_split(np.argsort(given), min(_TONE_STEPS, len(given)))
     tones = np.array([(given[step].mean(), np.median(wanted[step])) for step in steps]).T
     # Beyond the last steps the curve goes straight on: the densest parts lie there.
-    slope = np.polyfit(*tones, 1)[0] if np.ptp(tones[0]) else 0.0
+    slope = np.polyfit(tones[0], tones[1], 1)[0] if np.ptp(tones[0]) else 0.0
     curve = np.interp(pixels, tones[0], tones[1] - slope * tones[0])
     return (curve + slope * pixels).astype(np.float32)
 

@@ -29,6 +29,10 @@ class Move:
         """From 0 to about 1."""
         return math.sqrt(max(0.0, self.explained * self.strength))
 
+    def matrix(self, pivot_px: np.ndarray) -> np.ndarray:
+        x, y = pivot_px + self.shift_px
+        return placement(x, y, self.turn_deg) @ placement(*-pivot_px)
+
 
 def slight_move(old: np.ndarray, new: np.ndarray, area: Area) -> Move:
     """Of a part that looks unchanged: one step of Lucas and Kanade's least squares."""
@@ -63,7 +67,7 @@ def best_move(old: np.ndarray, new: np.ndarray, area: Area, reach_px: int) -> Mo
     pivot = np.array([left + (width - 1) / 2, top + (height - 1) / 2])
 
     def moved(picture: np.ndarray, shift: np.ndarray, turn_deg: float) -> np.ndarray:
-        matrix = placement(*(pivot + shift), turn_deg) @ placement(*-pivot)
+        matrix = Move(shift, turn_deg).matrix(pivot)
         return cv2.warpAffine(picture, matrix[:2], size, flags=cv2.INTER_CUBIC)
 
     def trial(turn_deg: float) -> tuple[float, np.ndarray, float, float]:

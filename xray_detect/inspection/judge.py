@@ -85,12 +85,12 @@ class Judge:
                         " name them under `defect_classes` in a --limits file"
                     )
         refs = [part.ref for part in self._board.components] if self._board else []
-        own_classes = [
-            name for m in (*self._painted, *of_defects.values()) for name in m.class_names
-        ]
+        own_classes = [name for painted in self._painted for name in painted.class_names]
+        own_classes += [name for card in of_defects.values() for name in card.class_names]
         self.warnings += limits.check_names(part_classes, refs, own_classes)
         basis = (
-            [model.fingerprint for model in (*self._painted, *cards.values())],
+            [painted.fingerprint for painted in self._painted],
+            [card.fingerprint for card in cards.values()],
             [path and digest_of(path) for path in (setup.design, setup.golden)],
             *(limits, setup.pixel_size_mm, setup.engine, _release()),
         )

@@ -160,7 +160,7 @@ def mask_path(out: Path, name: str, page: int = 0) -> Path:
 
 def fields_of(finding: Finding) -> dict[str, Any]:
     """A finding as inspection.json has it. `box` is [x0, y0, x1, y1] in pixels."""
-    fields = {
+    fields: dict[str, Any] = {
         "ref": finding.ref,
         "pin": finding.pin,
         "net": finding.net,

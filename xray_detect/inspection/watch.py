@@ -81,7 +81,10 @@ class _Reports:
             self._steps, self.outdated, self._spent_s = report_steps(self._out), False, 0.0
         try:
             unfinished = any(time.monotonic() > started_s + seconds for _ in self._steps)
-        except OSError as error:  # on Windows, a table that is open in a spreadsheet
+        except (
+            InputError,
+            OSError,
+        ) as error:  # such as, on Windows, a table that is open in a spreadsheet
             self._progress.say(f"the reports are not up to date: {error}")
             unfinished = False
         self._spent_s += time.monotonic() - started_s
