@@ -11,7 +11,7 @@ from dataset_gen.errors import InputError
 from dataset_gen.image_files.signatures import SUFFIXES, format_of
 
 OUTPUT_MARKER = ".xray-detect-output"
-_SYSTEM_FOLDERS = (".", "@eaDir", "#recycle", "$RECYCLE.BIN", "System Volume Information")
+SYSTEM_FOLDERS = (".", "@eaDir", "#recycle", "$RECYCLE.BIN", "System Volume Information")
 
 OnError = Callable[[InputError], None]
 
@@ -99,9 +99,9 @@ def _walk(folder: Path, prefix: str, closed: frozenset[Path], report: OnError) -
     for name, is_folder in entries:
         path = folder / name
         if not is_folder:
-            if path not in closed and _is_image(path):
+            if path not in closed and is_image(path):
                 yield Scan(path, prefix + printable(name))
-        elif not name.startswith(_SYSTEM_FOLDERS) and path.resolve() not in closed:
+        elif not name.startswith(SYSTEM_FOLDERS) and path.resolve() not in closed:
             yield from _walk(path, f"{prefix}{printable(name)}/", closed, report)
 
 
@@ -112,7 +112,7 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
         return False
 
 
-def _is_image(path: Path) -> bool:
+def is_image(path: Path) -> bool:
     suffix = path.suffix.lower()
     if path.name.startswith("._") or path.name == "DICOMDIR":  # macOS's notes; a table of contents
         return False

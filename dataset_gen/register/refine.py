@@ -28,7 +28,7 @@ class _TileMatches:
     likeness: np.ndarray  # the correlation there
 
 
-def _match_tiles(image: np.ndarray, design: np.ndarray) -> _TileMatches:
+def match_tiles(image: np.ndarray, design: np.ndarray) -> _TileMatches:
     """Look for each tile of the design that has detail, within a few pixels of its place."""
     half, wide = _TILE_PX // 2, _TILE_PX // 2 + _REACH_PX
     step = max(_TILE_PX * 3 // 4, round((image.size / _MOST_TILES) ** 0.5))
@@ -50,7 +50,7 @@ def _match_tiles(image: np.ndarray, design: np.ndarray) -> _TileMatches:
 
 def agreeing_tiles(overlap: Overlap) -> tuple[np.ndarray, np.ndarray]:
     """The centres of the design's tiles, and whether each matches best just where it is."""
-    matches = _match_tiles(overlap.image, overlap.design)
+    matches = match_tiles(overlap.image, overlap.design)
     return matches.centres_px, np.hypot(*matches.shifts_px.T) < _AGREEMENT_PX
 
 
@@ -62,7 +62,7 @@ def refined(overlap: Overlap, by_layer: bool) -> Camera:
         pairs = {"inner": (overlap.image, overlap.design)}
     points_xyd, points_px, weights = [], [], []
     for name, (image, design) in pairs.items():
-        matches = _match_tiles(image, design)
+        matches = match_tiles(image, design)
         points_mm = transform(np.linalg.inv(overlap.camera.homography(name)), matches.centres_px)
         points_xyd.append(np.insert(points_mm, 2, DEPTHS[name], axis=1))
         points_px.append(matches.centres_px + matches.shifts_px)

@@ -21,7 +21,8 @@ def footprint(name, ref, x, y, turn, body, pads, attributes="smd"):
     return (
         f'(footprint "{name}" (layer "F.Cu") (at {x} {y} {turn}) (attr {attributes})'
         f' (property "Reference" "{ref}") (property "Value" "{"1uF" if ref[0] == "C" else "1k"}")'
-        f' (fp_rect (start {-body[0]} {-body[1]}) (end {body[0]} {body[1]}) (layer "F.Fab")) {lands})'
+        f' (fp_rect (start {-body[0]} {-body[1]}) (end {body[0]} {body[1]}) (layer "F.Fab"))'
+        f" {lands})"
     )
 
 

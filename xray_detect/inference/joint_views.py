@@ -124,7 +124,7 @@ class JointViews:
         inputs[:, 0] = views = image.cut(frames_px)
         inputs[:, 1], peer_counts = _peers(views, self._kinds[rows])
         if golden is not None:
-            few = peer_counts < _PEERS_FOR_A_MEDIAN - 1
+            few = (peer_counts < _PEERS_FOR_A_MEDIAN - 1) & ~np.isnan(golden[:, 0, 0])
             inputs[few, 1], peer_counts[few] = golden[few], 1
         inputs[:, 1] = (views - inputs[:, 1]) * (2 * (peer_counts > 0))[:, None, None]
         for side, far, own in zip(SIDES, SIDES[::-1], (self._on_top[rows], ~self._on_top[rows])):

@@ -9,12 +9,12 @@ from dataset_gen.board import Board
 from dataset_gen.detections import Detections
 from dataset_gen.geometry import BoxXYXY, bounds, transform
 from dataset_gen.register.fitted import Presence
-from dataset_gen.simulate.defects import PART_FAULTS
 from dataset_gen.terminals import Pose, Terminals
 from dataset_gen.workmanship import PartLimits
 from xray_detect.inference.joint_views import JointViews, Matrices
+from xray_detect.inspection.ensemble import MeasuredJoints
 from xray_detect.inspection.findings import Finding, Verdict
-from xray_detect.inspection.joints import MeasuredJoints
+from xray_detect.inspection.joints import joint_findings
 from xray_detect.inspection.limits import Limits
 from xray_detect.inspection.placement import FittedPose, fit_pose, placement_findings
 from xray_detect.inspection.sightings import Sightings
@@ -127,7 +127,7 @@ class PlacedBoard:
             yield _wrong_package(terminals.part.class_name, seen, box)
         if pose:
             yield from placement_findings(terminals, pose, limits, box)
-        yield from joints.findings(places, self.solder_mask)
+        yield from joint_findings(joints, places, self.solder_mask)
 
     def _pose(self, number: int, clear: np.ndarray) -> FittedPose | None:
         """None for a part that only pins hold."""
@@ -161,15 +161,10 @@ class PlacedBoard:
     def _fault(
         self, row: int, terminals: Terminals, clear: np.ndarray, box: BoxXYXY
     ) -> Finding | None:
-        """That the part is gone, or stands up."""
         assert self.joints is not None
-        readings = self.joints.readings.of(clear)
-        kinds = PART_FAULTS if terminals.is_chip else PART_FAULTS[:1]
-        chances = np.array([readings.chance(kind) for kind in kinds])
-        kind, together = kinds[chances.mean(axis=(1, 2)).argmax()], chances.sum(axis=0).clip(0, 1)
-        belief, presence = float(readings.belief(together.mean(axis=0)).mean()), self.presences[row]
+        (kind, belief, chance), presence = self.joints.fault(clear, terminals), self.presences[row]
         empty, seen = not presence.fitted, self.sightings.in_place(row)
-        if not (belief > _BELIEVED or (empty and (together.mean() > _DOUBTED or not seen))):
+        if not (belief > _BELIEVED or (empty and (chance > _DOUBTED or not seen))):
             return None
         verdict: Verdict = "review"
         if kind != "missing" or not seen:
@@ -180,7 +175,7 @@ class PlacedBoard:
             verdict,
             box,
             reason=reason,
-            confidence=round(belief, 3) if belief > _BELIEVED else None,
+            confidence=belief if belief > _BELIEVED else None,
         )
 
     def _unexpected(self, claimed: set[int | None]) -> Iterator[Finding]:

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from dataset_gen.scans import _SYSTEM_FOLDERS, OUTPUT_MARKER, _is_image
+from dataset_gen.scans import OUTPUT_MARKER, SYSTEM_FOLDERS, is_image
 
 _RECENT_COUNT = 32
 _POLL_BUDGET_S = 0.01  # for the slice
@@ -90,7 +90,7 @@ class Arrivals:
         self._waiting[arrival.path] = time.monotonic() + after_s, arrival
 
     def _is_ready(self, arrival: Arrival) -> bool:
-        return self.is_unchanged(arrival) and _is_image(arrival.path)
+        return self.is_unchanged(arrival) and is_image(arrival.path)
 
     def _look_at(self, path: Path) -> None:
         known = self._known.get(path)
@@ -133,7 +133,7 @@ class Arrivals:
     def _is_searched(self, folder: Path) -> bool:
         if folder == self._root:
             return True
-        if folder.name.startswith(_SYSTEM_FOLDERS):
+        if folder.name.startswith(SYSTEM_FOLDERS):
             return False
         # A link may lead back up.
         return not (folder.is_symlink() and folder.resolve() in map(Path.resolve, folder.parents))

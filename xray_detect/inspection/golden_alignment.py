@@ -12,7 +12,7 @@ import numpy as np
 from dataset_gen.errors import InputError
 from dataset_gen.geometry import placement, transform
 from dataset_gen.register.raster import Picture, Size, scale_at
-from dataset_gen.register.refine import _match_tiles
+from dataset_gen.register.refine import match_tiles
 
 _SIDES_PX = (560, 1200)  # for keypoints; the second is for a small board in a large picture
 _KEYPOINTS_PER_SIDE_PX = 2
@@ -89,7 +89,7 @@ class Aligner:
             to_view, size = shared_view(self._golden, picture, homography, side_px)
             from_picture = to_view @ np.linalg.inv(homography)
             in_view = picture.inside(from_picture, size)
-            tiles = _match_tiles(
+            tiles = match_tiles(
                 picture.detail(from_picture, size) * (-1 if inverted else 1),
                 self._golden.detail(to_view, size) * in_view,
             )

@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader
 
 from dataset_gen.atomic import replacing
 from dataset_gen.scans import printable
-from xray_detect.inference.archive.exports import _table, as_text
+from xray_detect.inference.archive.exports import as_text, csv_table
 from xray_detect.inspection import wording
 from xray_detect.inspection.findings import VERDICTS, worst
 from xray_detect.inspection.overrules import Overrule, read_overrules
@@ -65,8 +65,10 @@ def report_steps(out: Path) -> Generator[None]:
         yield from _write(json_path, report.json())
         yield from _write(page_path, report.page())
         with (
-            _table(boards_path, (*_BOARD_COLUMNS, *(f"findings_{v}" for v in VERDICTS))) as boards,
-            _table(
+            csv_table(
+                boards_path, (*_BOARD_COLUMNS, *(f"findings_{v}" for v in VERDICTS))
+            ) as boards,
+            csv_table(
                 findings_path, ("file_name", "page", *_FINDING_COLUMNS, "x0", "y0", "x1", "y1")
             ) as findings,
         ):

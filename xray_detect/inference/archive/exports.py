@@ -49,7 +49,9 @@ def export_results(
         database.commit()
         images, column_names = index.each_image(), index.column_names()
         for coco_path, table_path in shards:
-            with _table(table_path, (*_PART_HEADINGS, *map(as_text, column_names))) as write_rows:
+            with csv_table(
+                table_path, (*_PART_HEADINGS, *map(as_text, column_names))
+            ) as write_rows:
                 shard = itertools.islice(images, shard_size)
                 write_coco(
                     coco_path, index.categories, _both(index, shard, column_names, write_rows)
@@ -65,7 +67,7 @@ def export_results(
 
 
 def export_failures(out: Path, messages: Iterable[tuple[str, str]]) -> None:
-    with _table(out / FAILURES_NAME, ("path", "reason")) as write_rows:
+    with csv_table(out / FAILURES_NAME, ("path", "reason")) as write_rows:
         write_rows((as_text(printable(cell)) for cell in message) for message in messages)
 
 
@@ -127,7 +129,7 @@ def _part_rows(
 
 
 @contextmanager
-def _table(path: Path, headings: Iterable[str]) -> Iterator[WriteRows]:
+def csv_table(path: Path, headings: Iterable[str]) -> Iterator[WriteRows]:
     # Without the byte order mark, Excel does not take it for UTF-8.
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
