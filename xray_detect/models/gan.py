@@ -2,7 +2,8 @@
 
 After Karras et al. (2018), Progressive Growing of GANs. A `level` of 0 is 8 px and 1 is 16 px; at
 0.3 the 16 px layers have faded in by 30%. Pictures run from -1 to 1. The finest maps have half a
-picture's side, each place standing for four pixels, which halves the cost of a step.
+picture's side, each place standing for four pixels, which halves the cost of a step. The generator
+normalises by batch where the paper's does by pixel, so as to learn in thousands of steps.
 """
 
 import math
@@ -17,6 +18,7 @@ NOISE_SIZE = 48
 _SEED_SIDE = FIRST_SIDE_PX // 2
 _STYLE_SIZE = 128
 _LEAK = 0.2
+_MOST_GRAIN = 0.15
 
 
 def top_level(side_px: int) -> int:
@@ -50,10 +52,6 @@ def _leaky(values: Tensor) -> Tensor:
     return F.leaky_relu(values, _LEAK)
 
 
-def _pixel_norm(maps: Tensor) -> Tensor:
-    return maps * ((maps * maps).mean(dim=1, keepdim=True) + 1e-6).rsqrt()
-
-
 class Generator(nn.Module):
     """Is told a class, and the log elongation of the picture that its square stands for."""
 
@@ -65,7 +63,10 @@ class Generator(nn.Module):
         self.style = _Layer(2 * NOISE_SIZE, _STYLE_SIZE)
         self.seed = _Layer(_STYLE_SIZE, widths[0] * _SEED_SIDE**2)
         self.blocks = nn.ModuleList(_Layer(*pair, 3) for pair in pairwise(widths))
+        self.seed_norm = nn.BatchNorm1d(widths[0] * _SEED_SIDE**2)
+        self.norms = nn.ModuleList(nn.BatchNorm2d(each) for each in widths[1:])
         self.gains = nn.ModuleList(_Layer(_STYLE_SIZE, each) for each in widths[1:])
+        self.grain = _Layer(widths[-1], channels, 1)
         self.outputs = nn.ModuleList(_Layer(each, 4 * channels, 3) for each in widths)
         for weight in self.outputs.parameters():  # or the four pixels start as a chequerboard
             weight.data = weight.data[::4].repeat_interleave(4, dim=0) / 4
@@ -73,12 +74,18 @@ class Generator(nn.Module):
     def forward(self, noise: Tensor, labels: Tensor, elongations: Tensor, level: float) -> Tensor:
         wanted = self.classes(labels) + self.elongation(elongations[:, None])
         style = _leaky(self.style(torch.cat([noise, wanted], dim=1)))
-        seed = _leaky(self.seed(style)).unflatten(1, (_SEED_SIDE, _SEED_SIDE, -1))
-        maps, top = [_pixel_norm(seed.movedim(3, 1))], math.ceil(level)
-        for block, gain in zip(self.blocks[:top], self.gains):
-            finer = _pixel_norm(_leaky(block(F.interpolate(maps[-1], scale_factor=2))))
+        seed = _leaky(self.seed_norm(self.seed(style))).unflatten(1, (_SEED_SIDE, _SEED_SIDE, -1))
+        maps, top = [seed.movedim(3, 1)], math.ceil(level)
+        for block, norm, gain in zip(self.blocks[:top], self.norms, self.gains):
+            finer = _leaky(norm(block(F.interpolate(maps[-1], scale_factor=2))))
             maps.append(finer * (1 + gain(style)[..., None, None] / 2))
         pictures = F.pixel_shuffle(self.outputs[top](maps[top]), 2).float()
+        if top == len(self.blocks):  # a sensor's noise is more than the few inputs could say
+            strength = F.interpolate(self.grain(maps[top]).float(), scale_factor=2).sigmoid()
+            grain = (
+                F.avg_pool2d(torch.randn(pictures.shape), 3, 1, 1) + torch.randn(pictures.shape) / 2
+            )
+            pictures = pictures + _MOST_GRAIN * strength * grain.to(pictures)
         if top == level:
             return pictures
         coarse = F.pixel_shuffle(self.outputs[top - 1](maps[top - 1]), 2).float()

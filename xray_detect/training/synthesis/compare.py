@@ -10,7 +10,7 @@ from xray_detect.models.card import Preprocessing
 from xray_detect.training.cache import Cache
 from xray_detect.training.examples import training_examples
 from xray_detect.training.ingredients import Ingredients
-from xray_detect.training.keeper import print_metrics
+from xray_detect.training.keeper import Stopwatch, print_metrics
 from xray_detect.training.record import Record
 from xray_detect.training.settings import begin_run, flat_settings, listed, merge_in
 from xray_detect.training.splits import read_samples
@@ -32,7 +32,7 @@ def run(config: DictConfig, given: Ingredients) -> Record:
     rows = matched_rows(first.class_names, second.class_names)
     if rows is None:
         raise InputError(f"{paths[0]} and {paths[1]} have under ten parts of the same classes")
-    record = begin_run(config, given.splits.hash)
+    record, watch = begin_run(config, given.splits.hash), Stopwatch()
     preprocessing = Preprocessing(crop_px=SIDE_PX, either_polarity=task.either_polarity)
     regions = Regions(task.regions, preprocessing)
     sides = [
@@ -40,6 +40,7 @@ def run(config: DictConfig, given: Ingredients) -> Record:
         for path, each in zip(paths, (first[rows[0]], second[rows[1]]))
     ]
     found = measure_likeness(sides, config.trainer.max_steps, config.seed, out)
+    record.curve = [{"step": config.trainer.max_steps, **watch.lap()}]
     record.examples = len(rows[0])
     record.metrics = {name: round(value, 4) for name, value in found.items()}
     print_metrics("compared:", record.metrics)

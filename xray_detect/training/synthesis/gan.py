@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,7 @@ from xray_detect.training.synthesis.copies import nearness
 from xray_detect.training.synthesis.growing import GanLearner, RealSquares
 from xray_detect.training.synthesis.likeness import Side, matched_rows, measure_likeness
 from xray_detect.training.synthesis.origin import write_origin
-from xray_detect.training.synthesis.regions import Regions
+from xray_detect.training.synthesis.regions import Regions, aligned
 from xray_detect.training.synthesis.sampling import Sampler, sheet, write_samples
 
 FORMAT_VERSION = 1
@@ -53,7 +54,7 @@ def run(config: DictConfig, given: Ingredients) -> Record:
     regions = Regions(task.regions, preprocessing)
     pictures = [picture.copy() for picture in examples.pictures()]  # a view keeps its whole image
     elongations = np.log([max(each.shape) / min(each.shape) for each in pictures], dtype="f4")
-    real = RealSquares(regions.cut(pictures), labels, elongations, given.augmentation.flips)
+    real = RealSquares(aligned(regions.cut(pictures), labels, elongations), labels, elongations)
     sampler = Sampler(real, pictures, regions, task.truncation, config.seed)
     stored = _stored_generator(config, given.splits.hash, real) if task.generator else None
     judge = _judge(config, given, training_examples(*limits))
@@ -65,6 +66,10 @@ def run(config: DictConfig, given: Ingredients) -> Record:
     squares, made_names = regions.cut(made), names[intended]
     write_png(out / SHEET_NAME, _by_class(real, squares, intended))
     metrics, is_copy = _copies(squares, real.squares, examples.groups, out)
+    if is_copy.all():
+        raise InputError(f"{out}: every sample copies a real crop; train on more, or for less long")
+    made = list(compress(made, ~is_copy))  # copies must not flatter the figures below
+    squares, made_names = squares[~is_copy], made_names[~is_copy]
     if judge:
         metrics = _judged(judge, made, made_names, Examples.of(given.splits.val)) | metrics
     if rows := matched_rows(examples.class_names, made_names):
@@ -76,11 +81,8 @@ def run(config: DictConfig, given: Ingredients) -> Record:
         metrics |= measure_likeness(sides, task.autoencoder_steps, config.seed, out)
     record.metrics = {name: round(float(x), 4) for name, x in metrics.items() if np.isfinite(x)}
     print_metrics("samples:", record.metrics)
-    if is_copy.all():
-        raise InputError(f"{out}: every sample copies a real crop; train on more, or for less long")
-    kept = np.flatnonzero(~is_copy)
     write_origin(out / "samples", {examples.samples[n].pixels_hash for n in examples.places[:, 0]})
-    write_samples(out / "samples", [made[n] for n in kept], made_names[kept].tolist(), config.seed)
+    write_samples(out / "samples", made, made_names.tolist(), config.seed)
     (out / RESUME_NAME).unlink(missing_ok=True)
     return record
 
@@ -182,7 +184,7 @@ def _stored_generator(config: DictConfig, dataset_hash: str, real: RealSquares) 
         generator.load_state_dict(safetensors.torch.load_file(path))
     except (safetensors.SafetensorError, RuntimeError) as error:
         raise InputError(f"{path}: damaged, or from a later xray-detect; train again") from error
-    return generator
+    return generator.eval()
 
 
 def _copies(

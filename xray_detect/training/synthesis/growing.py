@@ -15,13 +15,14 @@ from torch.utils.data import DataLoader
 from dataset_gen.errors import InputError
 from xray_detect.models.gan import FIRST_SIDE_PX, NOISE_SIZE, Critic, Generator, top_level
 from xray_detect.training.learner import LOG_EVERY, Schedule
-from xray_detect.training.synthesis.regions import mirrorings, signed
+from xray_detect.training.synthesis.regions import signed
 
 _FADING_SHARE = 0.4  # of a stage
 _PENALTY_WEIGHT = 1.0
 _PENALTY_EVERY = 2  # steps; it costs as much as all the rest of the critic's turn
 _DRIFT_WEIGHT = 1e-3  # keeps the critic's scores near zero
-_GENERATOR_LR_SHARE = 0.1  # the critic has to keep ahead with as many steps
+_GENERATOR_LR_SHARE = 0.33  # the critic has to keep ahead with as many steps
+_SHARPENING = 2.0
 _BETAS = (0.0, 0.99)
 _AVERAGED_SHARE = 0.02  # of the run's steps
 
@@ -41,20 +42,23 @@ def seen_at(pictures: Tensor, level: float) -> Tensor:
     return pictures.lerp(F.interpolate(F.avg_pool2d(pictures, 2), scale_factor=2), top - level)
 
 
+def _sharpened(pictures: Tensor) -> Tensor:
+    """Edges and grain are a small part of the distance between pixels, but classifiers see them."""
+    smooth = F.avg_pool2d(pictures, 3, 1, 1, count_include_pad=False)
+    return pictures + _SHARPENING * (pictures - smooth)
+
+
 @dataclass(frozen=True)
 class RealSquares:
     squares: np.ndarray
     labels: np.ndarray
     elongations: np.ndarray
-    flips: bool
 
     def draw(self, count: int) -> tuple[Tensor, Tensor, Tensor]:
         """Rare classes are drawn more often than they occur."""
         weights = torch.from_numpy(np.bincount(self.labels)[self.labels] ** -0.5)
         rows = torch.multinomial(weights, count, replacement=True).numpy()
         pictures = signed(self.squares[rows])
-        if self.flips:
-            pictures = mirrorings(pictures)[torch.randint(4, (count,)), torch.arange(count)]
         return pictures, torch.tensor(self.labels[rows]), torch.tensor(self.elongations[rows])
 
 
@@ -70,7 +74,7 @@ class GanLearner(pl.LightningModule):
         shape = side, channels, int(real.labels.max()) + 1, width
         self.generator, self.critic = Generator(*shape), Critic(*shape)
         self.to(memory_format=torch.channels_last)
-        self.average = copy.deepcopy(self.generator).requires_grad_(False)
+        self.average = copy.deepcopy(self.generator).requires_grad_(False).eval()
         self._real, self._schedule, self._batch_size = real, schedule, batch
         self._top, self._seed, self._bf16, self._first_step = top_level(side), seed, bf16, 0
 
@@ -96,19 +100,22 @@ class GanLearner(pl.LightningModule):
         wanted = labels, elongations, self.level
         with self._autocast():
             fake = self.generator(noise, *wanted)
+        real, fake = _sharpened(seen_at(real, self.level)), _sharpened(fake)
 
         # Lightning counts a step of its own wrapper, so the critic's optimiser goes without one.
         critic_optimizer, wrapped = self.trainer.optimizers[0], self.optimizers()
         assert isinstance(wrapped, list)
-        losses = self._critic_losses(seen_at(real, self.level), fake.detach(), *wanted)
+        losses = self._critic_losses(real, fake.detach(), *wanted)
         self._descend(sum(losses.values()), self.critic, critic_optimizer, step)
         scores, logits = self._criticise(fake, *wanted)
         loss = F.cross_entropy(logits, labels) - scores.mean()
         self._descend(loss, self.generator, wrapped[1], step)
 
         weight = 1 / max(1.0, self._schedule.steps * _AVERAGED_SHARE)
-        for mean, now in zip(self.average.parameters(), self.generator.parameters()):
-            mean.lerp_(now.detach(), weight)
+        states = (each.state_dict().values() for each in (self.average, self.generator))
+        for mean, now in zip(*states):
+            if mean.is_floating_point():
+                mean.lerp_(now, weight)
         if (step + 1) % LOG_EVERY == 0:
             self.log_dict(losses | {"level": wanted[2]}, batch_size=len(real))
         return -losses["critic"].detach()  # the Wasserstein distance, which should fall in a stage

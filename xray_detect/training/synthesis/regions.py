@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from dataset_gen.window import to_8_bit
 from xray_detect.inference.squares import fitted_to, in_polarity
@@ -13,6 +14,9 @@ from xray_detect.models.card import Preprocessing
 
 _END_SHARE = 0.42  # of a picture's length: its margin, and about a third of the part
 _BLENDED_SHARE = 0.2  # of an end, where it meets the body
+_NEARLY_SQUARE = 0.2  # as a log of the ratio of the sides
+_POSE_SIDE_PX = 16
+_ALIGNING_ROUNDS = 5
 
 
 @dataclass(frozen=True)
@@ -60,3 +64,21 @@ def mirrorings(squares: Tensor) -> Tensor:
     """(4, picture, region, row, column): the part as it lies, and mirrored either way or both."""
     end_for_end = squares.flip(3 if squares.shape[1] == 1 else 1)
     return torch.stack([squares, squares.flip(2), end_for_end, end_for_end.flip(2)])
+
+
+def aligned(squares: np.ndarray, labels: np.ndarray, elongations: np.ndarray) -> np.ndarray:
+    """Each laid like the rest of its class, so that a generator learns one pose, not eight."""
+    laid = squares.copy()
+    for rows in (np.flatnonzero(labels == label) for label in np.unique(labels)):
+        views = mirrorings(torch.from_numpy(squares[rows]))
+        if squares.shape[1] == 1:
+            may_turn = torch.from_numpy(elongations[rows] < _NEARLY_SQUARE)[:, None, None, None]
+            views = torch.cat([views, torch.where(may_turn, views.mT, views)])
+        small = torch.stack([F.adaptive_avg_pool2d(signed(v), _POSE_SIDE_PX) for v in views])
+        poses = F.layer_norm(small, small.shape[2:]).flatten(2)
+        typical, each = poses[0].mean(dim=0), torch.arange(len(rows))
+        for _ in range(_ALIGNING_ROUNDS):
+            best = (poses @ typical).argmax(dim=0)
+            typical = poses[best, each].mean(dim=0)
+        laid[rows] = views[best, each].numpy()
+    return laid

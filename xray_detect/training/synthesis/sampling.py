@@ -35,6 +35,7 @@ class Sampler:
     ) -> tuple[list[np.ndarray], np.ndarray]:
         """Pictures, and the label that each is meant to have."""
         dice, labels = np.random.default_rng(self.seed), self.real.labels
+        torch.manual_seed(self.seed)  # for the grain
         members = (np.flatnonzero(labels == label) for label in np.unique(labels))
         likes = np.concatenate([dice.choice(each, per_class) for each in members])
         pictures, device = [], generator.classes.weight.device
