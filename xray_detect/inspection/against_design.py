@@ -20,6 +20,7 @@ from xray_detect.inspection.placement import FittedPose, fit_pose, placement_fin
 from xray_detect.inspection.sightings import Sightings
 
 _BELIEVED, _SURE = 0.5, 0.95
+_LIKELY = 0.5
 _DOUBTED = 0.3  # a chance of being missing that an empty footprint's other signs make up for
 _ASTRAY_MM = 0.25
 _FAULT_REASONS = {
@@ -144,10 +145,11 @@ class PlacedBoard:
     ) -> tuple[int, Pose] | None:
         """A part that lies too far off for the views of its joints to show where."""
         assert self.joints is not None
-        if self.sightings.in_place(row) or (number := self.sightings.nearby(row)) is None:
+        if (number := self.sightings.elsewhere.get(row)) is None:
             return None
         gone = self.joints.readings.of(clear).chance("missing").mean() > _DOUBTED
-        if not (gone or (pose and abs(pose.pose.shift_mm) > _ASTRAY_MM)):
+        astray = pose is not None and abs(pose.pose.shift_mm) > _ASTRAY_MM
+        if not (gone or astray or self.sightings.is_plain(row, number)):
             return None
         boxes = (
             self.sightings.designed.boxes_xyxy_px[row],
@@ -164,18 +166,17 @@ class PlacedBoard:
         assert self.joints is not None
         (kind, belief, chance), presence = self.joints.fault(clear, terminals), self.presences[row]
         empty, seen = not presence.fitted, self.sightings.in_place(row)
-        if not (belief > _BELIEVED or (empty and (chance > _DOUBTED or not seen))):
+        if not (chance > _LIKELY or (empty and (chance > _DOUBTED or not seen))):
             return None
-        verdict: Verdict = "review"
-        if kind != "missing" or not seen:
-            verdict = "fail" if belief > _SURE or empty or not seen else "review"
+        sure = belief > _SURE or empty or (belief > _BELIEVED and not seen)
+        verdict: Verdict = "fail" if sure and not (seen and kind == "missing") else "review"
         reason = presence.value if empty and kind == "missing" else _FAULT_REASONS[kind]
         return Finding(
             kind,
             verdict,
             box,
             reason=reason,
-            confidence=belief if belief > _BELIEVED else None,
+            confidence=None if empty else round(chance, 3),
         )
 
     def _unexpected(self, claimed: set[int | None]) -> Iterator[Finding]:

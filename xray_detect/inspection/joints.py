@@ -9,11 +9,15 @@ import numpy as np
 from dataset_gen.geometry import BoxXYXY
 from xray_detect.inference.joint_readings import KINDS, MEASURED_KINDS, SURE_SHARE
 from xray_detect.inspection.ensemble import MeasuredJoints
-from xray_detect.inspection.findings import Finding, Verdict
+from xray_detect.inspection.findings import Finding, Verdict, judged
 from xray_detect.inspection.voids import MIN_JOINT_AREA_PX, measure_voids, void_findings
 
-_LIKELY_VOID = 0.5
+_POSSIBLE_VOID, _LIKELY_VOID = 0.15, 0.5
+_BALL_REACH = 1.5  # a ball is wider than its pad
 _BEYOND_A_PAD_MM = 0.2
+_OF_UNKNOWN_METALWORK = ("connector", "switch", "other")
+_SUBTLE_KINDS = ("open", "too_little_solder", "too_much_solder", "ball_size", "ball_ovality")
+_FILLET_PX_PER_MM = 16  # a fillet is a quarter of a mm long, and its shape needs four pixels
 _UNITS = {"percent": "%", "mm": "mm", "factor": "x"}
 _REASONS = {
     "open": "the solder lies on the pad as if no terminal touched it",
@@ -63,25 +67,42 @@ def _normality(
         for measure, _, roles in MEASURED_KINDS.values()
         if joints.views.roles[joints.rows[place]] in roles and measure != "solder_ball_mm"
     }
-    verdict: Verdict = "pass"
-    if least is not None and normality < least:
-        sure = normality < least * SURE_SHARE and joints.views.designed
-        verdict = "fail" if sure else "review"
-    confidence = round(normality if verdict == "pass" else 1 - normality, 3)
-    finding = Finding("normality", verdict, box, round(normality, 4), least, confidence=confidence)
-    if verdict == "pass":
-        return [replace(finding, details=details), *voids]
-    kind = KINDS[joints.risks[place].argmax()]
-    cause = Finding(kind, verdict, box, reason=_REASONS.get(kind, ""), confidence=confidence)
+    value = round(normality, 4)
+    if least is None or normality >= least:
+        passed = Finding("normality", "pass", box, value, least, confidence=value, details=details)
+        return [passed, *voids]
+    kind, confidence = KINDS[joints.risks[place].argmax()], round(1 - normality, 4)
+    caveat = _caveat(joints, place, kind)
+    verdict: Verdict = "fail" if normality < least * SURE_SHARE and not caveat else "review"
+    finding = Finding(
+        "normality", verdict, box, value, least, confidence=confidence, details=details
+    )
+    reason = "; ".join(filter(None, (_REASONS.get(kind), caveat)))
+    cause = Finding(kind, verdict, box, reason=reason, confidence=confidence)
     if kind in MEASURED_KINDS:
         measure, key, _ = MEASURED_KINDS[kind]
-        value = abs(_value(joints, measure, place))
-        value = round(float(1 / value if kind == "too_little_solder" else value), 2)
+        size = abs(_value(joints, measure, place))
+        size = round(float(1 / size if kind == "too_little_solder" else size), 2)
         limit, unit = getattr(limits, key), _UNITS[key.rpartition("_")[2]]
-        cause = replace(cause, value=value, limit=limit, unit=unit)
+        cause = replace(cause, value=size, limit=limit, unit=unit)
     if any(each.kind == kind and each.verdict != "pass" for each in voids):
-        return [replace(finding, details=details), *voids]
-    return [replace(finding, details=details), cause, *(v for v in voids if v.kind != kind)]
+        return [finding, *voids]
+    return [finding, cause, *(v for v in voids if v.kind != kind)]
+
+
+def _caveat(joints: MeasuredJoints, place: int, kind: str) -> str:
+    """Why a low normality is no proof here."""
+    views, row = joints.views, joints.rows[place]
+    length_px = np.linalg.norm(np.subtract(*joints.corners_px[place, :2]))
+    if not views.designed:
+        return "with no design, the joint's outline is a guess"
+    if kind == "unusual":
+        return ""
+    if views.parts[views.owners[row]].part.class_name in _OF_UNKNOWN_METALWORK:
+        return "the part's own metal may look so"
+    if kind in _SUBTLE_KINDS and length_px / views.sizes_mm[row, 0] < _FILLET_PX_PER_MM:
+        return "magnify more to be sure"
+    return ""
 
 
 def _value(joints: MeasuredJoints, measure: str, place: int) -> float:
@@ -98,14 +119,20 @@ def _voids(
     total = limits.void_percent if flat else limits.terminal_void_percent
     largest = limits.largest_void_percent if flat else None
     corners, middle = joints.corners_px[place], joints.corners_px[place].mean(axis=0)
-    outline = middle + (corners - middle) * (1.5 if role == "ball" else 1)  # it overhangs
-    large = (box[2] - box[0]) * (box[3] - box[1]) >= MIN_JOINT_AREA_PX / 3
-    voiding = measure_voids(mask, outline) if large and role != "pin" else None
-    if voiding is None:
+    outline = middle + (corners - middle) * (_BALL_REACH if role == "ball" else 1)
+    area_px = cv2.contourArea(corners.astype(np.float32))
+    if role == "pin" or area_px < MIN_JOINT_AREA_PX / (_BALL_REACH if role == "ball" else 1):
         return [] if role == "pin" or (total is None and largest is None) else None
+    voiding, risk = measure_voids(mask, outline), joints.risks[place, KINDS.index("void")]
+    over = voiding is not None and judged(voiding.total_percent, total) == "fail"
+    # The mask knows no design, so it can lose a joint in shadow, or take a via for a void.
+    if flat and (voiding is None or (over and role == "ball" and risk < _POSSIBLE_VOID)):
+        percent = round(float(joints.values["void_percent"][place]), 1)
+        reason = "by the ensemble, since the mask is unclear here"
+        verdict: Verdict = "pass" if judged(percent, total) == "pass" and not largest else "review"
+        return [Finding("void", verdict, box, percent, total, "%", reason=reason)]
     findings = void_findings(voiding, box, total, largest)
-    risk = joints.risks[place, KINDS.index("void")]
-    if flat and findings[0].verdict == "fail" and risk < _LIKELY_VOID:
+    if flat and over and risk < _LIKELY_VOID:
         reason = "the mask may have taken vias or other parts for voids"
         findings[0] = replace(findings[0], verdict="review", reason=reason)
     return findings

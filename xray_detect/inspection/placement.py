@@ -9,19 +9,18 @@ import numpy as np
 from dataset_gen.geometry import BoxXYXY
 from dataset_gen.terminals import Pose, Terminals
 from dataset_gen.workmanship import PartLimits
-from xray_detect.inspection.findings import Finding, Verdict
+from xray_detect.inspection.findings import Finding, judged
 
-_USUAL_MOVE_MM = 0.12  # what is assumed of a part, where its joints say little
+_PRIOR_MOVE_MM = 0.25  # the standard deviation of a move that no joint says anything about
 _INDEPENDENT_JOINTS = 6  # like joints err alike, so more of them add no certainty
 _SURE_DEVIATIONS = 2.0
 _OUTLIER_DEVIATIONS = 2.5
-_UNCERTAIN = "over the limit by less than the uncertainty"
 
 
 @dataclass(frozen=True)
 class FittedPose:
     pose: Pose
-    alternatives: tuple[Pose, ...] = ()  # on the rim of its uncertainty
+    errors: tuple[Pose, ...] = ()  # the axes of its uncertainty, each both ways
 
 
 def fit_pose(
@@ -36,14 +35,11 @@ def fit_pose(
     seen = (moves_mm / deviations_mm).T.ravel()
     weights = trust = np.full(len(seen), min(1.0, _INDEPENDENT_JOINTS / len(joints)))
     for _ in range(3):
-        covariance = np.linalg.inv((terms.T * weights) @ terms + np.eye(3) / _USUAL_MOVE_MM**2 / 4)
+        covariance = np.linalg.inv((terms.T * weights) @ terms + np.eye(3) / _PRIOR_MOVE_MM**2)
         best = covariance @ (terms.T * weights) @ seen
         weights = trust / (1 + ((terms @ best - seen) / _OUTLIER_DEVIATIONS) ** 2)
     steps = np.linalg.cholesky(covariance).T * _SURE_DEVIATIONS
-    poses = [
-        Pose(complex(x, y), turn / radius)
-        for x, y, turn in (best, *(best + steps), *(best - steps))
-    ]
+    poses = [Pose(complex(x, y), turn / radius) for x, y, turn in (best, *steps, *-steps)]
     return FittedPose(poses[0], tuple(poses[1:]))
 
 
@@ -51,33 +47,31 @@ def placement_findings(
     terminals: Terminals, fitted: FittedPose, limits: PartLimits, box: BoxXYXY
 ) -> Iterator[Finding]:
     """Without the part's reference. An overhang names the joint where it is largest."""
-    poses = (fitted.pose, *fitted.alternatives)
+    (shift, turn), errors = fitted.pose, fitted.errors
+    possible = [Pose(shift + error.shift_mm, turn + error.turn_rad) for error in errors]
+    poses = (fitted.pose, *possible, *errors)
     moves = np.array([terminals.moves_mm(pose) for pose in poses])
     offsets = np.array([[abs(pose.shift_mm)] for pose in poses])
     turns = np.array([[abs(math.degrees(pose.turn_rad))] for pose in poses])
-    measures = [
+    asides, ends = terminals.side_overhangs_percent(moves), terminals.end_overhangs_percent(moves)
+    for kind, values, limit, unit in (
         ("offset", offsets, limits.offset_mm, "mm"),
         ("rotation", turns, limits.rotation_deg, "deg"),
-        (
-            "side_overhang",
-            terminals.side_overhangs_percent(moves),
-            limits.side_overhang_percent,
-            "%",
-        ),
-        ("end_overhang", terminals.end_overhangs_percent(moves), limits.end_overhang_percent, "%"),
-    ]
-    for kind, values, limit, unit in measures:
-        worst, largest = values[0].argmax(), values.max(axis=1)
-        value = round(float(largest[0]), 3 if unit == "mm" else 1)
-        verdict: Verdict = "pass"
-        if limit is not None and value > limit:
-            verdict = "fail" if largest.min() > limit else "review"
-        reason = _UNCERTAIN * (verdict == "review")
-        finding = Finding(kind, verdict, box, value, limit, unit, reason=reason)
+        ("side_overhang", asides, limits.side_overhang_percent, "%"),
+        ("end_overhang", ends, limits.end_overhang_percent, "%"),
+    ):
+        readings, uncertainties = np.split(values.max(axis=1), [1 + len(errors)])
+        value = round(float(readings[0]), 3 if unit == "mm" else 1)
+        finding = Finding(kind, judged(value, limit), box, value, limit, unit)
+        if finding.verdict == "fail" and judged(readings.min(), limit) == "pass":
+            reason = "over the limit by less than the uncertainty"
+            finding = replace(finding, verdict="review", reason=reason)
+        elif finding.verdict == "pass" and judged(uncertainties.max(initial=0), limit) == "fail":
+            reason = "the uncertainty is larger than the limit"
+            finding = replace(finding, verdict="review", reason=reason)
         if kind == "offset":
-            shift = fitted.pose.shift_mm
             finding.details.update(x_mm=round(shift.real, 3), y_mm=round(shift.imag, 3))
         elif unit == "%" and value:
-            pad = terminals.pads[worst]
+            pad = terminals.pads[values[0].argmax()]
             finding = replace(finding, pin=pad.name or None, net=pad.net or None)
         yield finding

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from dataset_gen.detections import Detections
 from dataset_gen.geometry import box_areas, box_ious, box_overlaps
 
 _SAME_PLACE_IOU = 0.5
-_SURE_SCORE = 0.85
+_GOOD_SCORE, _SURE_SCORE = 0.6, 0.85
+_FAINT_CLASSES = ("resistor", "led", "diode")  # ends of two such parts can pass for a third
 _FURTHEST_MOVE_MM = 2.5
 _ALIKE_AREAS = 1.7
 _EXPLAINED_SHARE = 0.15  # of a detection's box, by the design's parts
@@ -46,16 +49,27 @@ class Sightings:
         own = self.designed.class_names[row]
         return any(name == own or _akin(own, name) for name in self.seen.class_names[near])
 
-    def nearby(self, row: int) -> int | None:
-        """A like part that is seen close by, and is no other footprint's."""
-        own, boxes = self.designed.boxes_xyxy_px[row], self.seen.boxes_xyxy_px
-        others = self.expected & (np.arange(len(self.expected)) != row)
-        distances = np.hypot(*(_centres(boxes) - _centres(own)).T) / self.px_per_mm
-        free = self.ious[others].max(axis=0, initial=0) < _SAME_PLACE_IOU
+    @cached_property
+    def elsewhere(self) -> dict[int, int]:
+        """For parts that are not in place, the like part that is seen close by.
+
+        They are paired all at once, since in a row that has moved the nearest is a neighbour.
+        """
+        placed = np.array([self.in_place(row) for row in range(len(self.designed))]) & self.expected
+        rows = np.flatnonzero(self.expected & ~placed)
+        free = np.flatnonzero(self.ious[placed].max(axis=0, initial=0) <= _SAME_PLACE_IOU)
+        own, boxes = self.designed.boxes_xyxy_px[rows, None], self.seen.boxes_xyxy_px[free]
+        distances = np.linalg.norm(_centres(boxes) - _centres(own), axis=2) / self.px_per_mm
         alike = abs(np.log(box_areas(boxes).clip(1) / box_areas(own))) < np.log(_ALIKE_AREAS)
-        alike &= self.seen.class_names == self.designed.class_names[row]
-        candidates = np.flatnonzero(free & alike & (distances < _FURTHEST_MOVE_MM))
-        return int(candidates[distances[candidates].argmin()]) if len(candidates) else None
+        alike &= self.seen.class_names[free] == self.designed.class_names[rows, None]
+        gains = alike * (distances < _FURTHEST_MOVE_MM) * (4 * _FURTHEST_MOVE_MM**2 - distances**2)
+        pairs = zip(*linear_sum_assignment(gains, maximize=True))
+        return {int(rows[row]): int(free[number]) for row, number in pairs if gains[row, number]}
+
+    def is_plain(self, row: int, number: int) -> bool:
+        """Whether a sighting needs no second witness: a dense body, partly on the footprint."""
+        dense = self.seen.class_names[number] not in _FAINT_CLASSES
+        return bool(dense and self.ious[row, number] and self.seen.scores[number] > _GOOD_SCORE)
 
     def other_package(self, row: int) -> str | None:
         """The class that is seen in a part's place, if it is surely another."""
