@@ -116,6 +116,14 @@ def test_an_oblique_view_makes_no_ball_oval():
     assert calls(array(height=16)) == []
 
 
+def test_a_corner_of_balls_that_are_oval_alike_is_for_review():
+    corner = list(product(range(3), range(2)))
+    mask = array(without=corner)
+    for cell in corner:
+        ellipse(mask, *place(*cell), 29, 20)
+    assert ("ball_ovality", "review") in calls(mask)
+
+
 @pytest.mark.parametrize("cut", [33, 40, 47, 52])
 def test_balls_cut_by_the_border_or_a_black_field_are_left_out(cut):
     assert calls(array()[cut:, :-cut]) == []

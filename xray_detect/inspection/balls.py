@@ -1,6 +1,8 @@
 """The diameter and roundness of solder balls, read from a solder mask."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -11,6 +13,7 @@ from xray_detect.inspection.findings import Finding, judged
 from xray_detect.inspection.solder_blobs import Blob, cut_out
 
 MIN_BALL_DIAMETER_PX = 6
+_NEIGHBOURS = 4
 _FEWEST_PEERS = 3  # for a median that one bad ball does not move
 
 
@@ -40,7 +43,25 @@ def ball_findings(
     has_peers = len(balls) >= _FEWEST_PEERS
     view = _unstretching(balls) if has_peers else None
     usual_px = float(np.median([ball.diameter_px for ball in balls])) if has_peers else None
-    return [_of_one_ball(ball, usual_px, view, limits, pixel_size_mm) for ball in balls]
+    return [
+        [
+            _doubted(finding, ball, balls)
+            for finding in _of_one_ball(ball, usual_px, view, limits, pixel_size_mm)
+        ]
+        for ball in balls
+    ]
+
+
+def _doubted(finding: Finding, ball: Blob, balls: Sequence[Blob]) -> Finding:
+    """An image intensifier squeezes what lies near its rim; a warped package looks the same."""
+    if finding.kind != "ball_ovality" or finding.verdict != "fail" or len(balls) <= _NEIGHBOURS:
+        return finding
+    nearest = sorted(balls, key=lambda other: math.dist(other.centre_px, ball.centre_px))
+    among_them = 100 - roundness_percent(ball, _unstretching(nearest[1 : 1 + _NEIGHBOURS]))
+    if judged(among_them, finding.limit) == "fail":
+        return finding
+    reason = "its neighbours are stretched the same way, so the view may be distorted here"
+    return replace(finding, verdict="review", reason=reason)
 
 
 def _unstretching(balls: Sequence[Blob]) -> np.ndarray:

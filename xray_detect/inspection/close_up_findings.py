@@ -61,6 +61,7 @@ def _array_findings(
     large = [blob for blob in blobs if blob.diameter_px >= _SMALL_BALL * ball_px]
     bridges = _bridges(large, ball_px)
     singles = [blob for blob in large if blob not in bridges]
+    singles = [blob for blob in singles if not blob.cut_share or blob.thickness_px > ball_px]
     pads = [blob for blob in singles if blob.diameter_px > _LARGE_BALL * ball_px]
     balls = [blob for blob in singles if blob not in pads and not blob.cut_share]
     gaps = _gaps(balls, large, ball_px, in_view)

@@ -9,7 +9,6 @@ from statistics import fmean
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from dataset_gen.errors import UsageError
@@ -32,13 +31,13 @@ _TILE_PX, _TILE_MARGIN_PX = 896, 64
 _GLANCE_SIDES_PX = (192, 256)
 # A pad's outline shows best from afar and its small voids from close by: for each side of the
 # working picture, its weight in the two maps.
-_PAD_SIDES_PX = {160: (1, 0), 224: (1, 1), 288: (1, 1), 416: (0, 1.5)}
+_PAD_SIDES_PX = {160: (1.0, 0.0), 224: (1.0, 1.0), 288: (1.0, 1.0), 416: (0.0, 1.5)}
 _BALL_DIAMETERS_PX = (26, 36)
 _MOST_THRESHOLDED_PIXELS = 8e6
 _SMALLEST_SIDE_PX, _SMALLEST_WORKING_PX = 32, 96
 _LIKELY, _CERTAIN = 0.55, 0.85  # probabilities
 _NO_VOIDS_SHARE = 0.002
-_SURE_LOGIT = 1.5  # a piece of solder that is nowhere as sure as this is dropped
+_SURE_LOGIT = 0.8  # a piece of solder that is nowhere as sure as this is dropped
 _BLACK = 6
 
 
@@ -74,11 +73,10 @@ class SolderMapper:
         # Enlarged much, a small picture of one ball is a blur that could be anything.
         sides = {min(side, max(128, math.sqrt(pixels.size))) for side in _GLANCE_SIDES_PX}
         kinds = self._kinds([_fitted(pixels, side) for side in sides])
-        confidence, bright = (
-            kinds["close_up"] + kinds["inverted"],
-            kinds["inverted"] > kinds["close_up"],
-        )
-        if confidence < _LIKELY or confidence < self._board_from_close_by(pixels):
+        confidence = kinds["close_up"] + kinds["inverted"]
+        bright = kinds["inverted"] > kinds["close_up"]
+        doubtful = confidence < _LIKELY or kinds["other"] > 1 - _CERTAIN
+        if doubtful or confidence < self._board_from_close_by(pixels):
             return None
         mask, in_view = self._close_up_masks(~pixels if bright else pixels)
         # Voids mark a slab as solder; without them it might be any piece of metal.
@@ -121,9 +119,12 @@ class SolderMapper:
             mask = self._tiled(pixels, zooms[0], _CLOSE_UP_MAPS)
         else:
             mask = _as_mask(self._averaged(pixels, dict.fromkeys(sides, (1, 1))), pixels.shape)
-        return mask * ~blanked, _clear_of(blanked, ball_px / 4)
+        in_view = _clear_of(blanked, ball_px / 4)
+        return mask * in_view, in_view
 
-    def _averaged(self, pixels: np.ndarray, sides_px: Mapping[int, ArrayLike]) -> np.ndarray:
+    def _averaged(
+        self, pixels: np.ndarray, sides_px: Mapping[int, tuple[float, float]]
+    ) -> np.ndarray:
         """Logits over several sizes and all eight ways up, so that a turned file agrees."""
         size, means = _fitted(pixels, max(sides_px)).shape[::-1], []
         for side, weights in sides_px.items():

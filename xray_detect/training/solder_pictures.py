@@ -22,12 +22,14 @@ from xray_detect.models.solder_outputs import MAPS, PICTURE_KINDS, STRIDE_PX
 NO_KIND = -100  # cross_entropy leaves such a picture out
 _SIDES_PX = {128: 1.0, 160: 2.0, 192: 3.0, 224: 2.5, 256: 2.0}
 _USUAL_SIDE_PX = 192
-_BOARD_SHARE, _UNMAPPED_SHARE = 0.17, 0.3
+_BOARD_SHARE, _UNMAPPED_SHARE = 0.22, 0.26
 _SPECIMENS_PER_STEP, _POOL = 2, 160
 _STEPS_PER_BOARD, _STEPS_PER_FAR_BOARD, _STEPS_PER_IMPOSTOR = 28, 60, 8
+_SPECK_GAINS = np.array([0, 30, 4], np.float32)  # for each map
 _CLOSE_UP, _INVERTED, _BOARD, _OTHER = range(len(PICTURE_KINDS))
 
-Answers = tuple[Tensor, Tensor, Tensor]  # maps, which of them are known, and each picture's kind
+# Maps, the weights of their cells, how well each map is known, and each picture's kind.
+Answers = tuple[Tensor, Tensor, Tensor, Tensor]
 
 
 class SolderBatches(Dataset):
@@ -49,11 +51,12 @@ class SolderBatches(Dataset):
         labelled += [self._unmapped(step, side, dice) for _ in range(unmapped)]
         shares = [picture.shares for picture in close] + [_shares_of(view) for view in near]
         size = (side // STRIDE_PX,) * 2
-        maps = np.stack([cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in shares])
+        maps = [cv2.resize(s, size, interpolation=cv2.INTER_AREA) / np.float32(255) for s in shares]
         known = torch.ones(len(maps), len(MAPS))
         known[len(close) :, MAPS.index("subject")] = 0
+        known[: len(close), MAPS.index("solder")] = 0.15  # joints on their far side have no mask
         pictures, kinds = zip(*labelled)
-        answers = (torch.from_numpy(maps).permute(0, 3, 1, 2) / 255, known, torch.tensor(kinds))
+        answers = (_stacked(maps), _stacked([*map(_weights, maps)]), known, torch.tensor(kinds))
         return torch.from_numpy(np.stack(pictures)[:, None]), answers
 
     def _close_up(self, step: int, side: int, dice: Dice) -> CloseUpPicture:
@@ -117,6 +120,16 @@ class SolderBatches(Dataset):
         x, y = (dice.randint(0, len(picture) - side) for _ in "xy")
         crop = np.rot90(picture[y : y + side, x : x + side], dice.randrange(4))
         return cv2.convertScaleAbs(crop.copy(), alpha=dice.choice((1, dice.uniform(1, 2))))
+
+
+def _stacked(maps: list[np.ndarray]) -> Tensor:
+    return torch.from_numpy(np.stack(maps)).permute(0, 3, 1, 2).contiguous()
+
+
+def _weights(maps: np.ndarray) -> np.ndarray:
+    """Stray balls and pinholes have too little area to be learnt, unless their cells weigh more."""
+    specks = maps * np.maximum(0.55 - cv2.blur(maps, (7, 7)), 0)
+    return 1 + cv2.dilate(specks, None) * _SPECK_GAINS
 
 
 def _kind_of(view: Simulated) -> int:

@@ -18,7 +18,7 @@ from dataset_gen.simulate.solder_close_ups.specimen import Specimen
 _SUBJECTS = {
     leadless_pad: 2.6,
     power_tab: 1.4,
-    split_pads: 2.2,
+    split_pads: 2.8,
     die_attach: 1.1,
     bare_lands: 1.2,
     ball_array: 2.6,

@@ -28,7 +28,7 @@ def ball_array(dice: Dice) -> Specimen:
     )
     edge, lean = dice.uniform(0.25, 0.5), dice.choice((1, 1, 1, 1, dice.uniform(1, 1.3)))
     faulty, squashed = dice.choice((0, 0, 0.04, 0.12)), dice.uniform(0.75, 1.1)
-    spatter = dice.choice((0, 0.03, 0.15))
+    spatter = dice.choice((0, 0.04, 0.2))
     for x, y in places:
         w = h = size * dice.uniform(0.96, 1.04)
         if dice.chance(voiding):
@@ -40,9 +40,9 @@ def ball_array(dice: Dice) -> Specimen:
             _add_bridge(balls, (x, y), pitch, size, dice)
         if dice.chance(spatter):
             stray, spot = size * dice.uniform(0.2, 0.5), pitch * dice.uniform(0.3, 0.7)
-            balls.ball(dice.uniform(0.6, 1.1) / size, x + pitch / 2, y + spot, stray)
+            balls.ball(dice.uniform(0.5, 1.1) / size, x + pitch / 2, y + spot, stray)
     depth = balls.values.clip(0, 1)
-    specimen.subject.add(np.s_[:, :], depth > 0.08)
+    specimen.subject.add(np.s_[:, :], depth > 0.05)
     specimen.solder.values += thickness * np.maximum(
         depth - bubbles.values * squashed, depth * 0.08
     )
@@ -57,7 +57,7 @@ def _places(pitch: float, dice: Dice) -> list[tuple[float, float]]:
     pitches = (pitch, pitch * dice.choice((1, 1, 1, dice.uniform(0.9, 1.3))))
     counts = [max(1, int(2 * reach / step) + dice.randint(0, 2)) for step in pitches]
     hollow, stagger = dice.choice((0, 0, 0, reach * 0.45)), dice.choice((0, 0, 0, 0, 0, 0.5))
-    absent, places = dice.choice((0, 0, 0.03, 0.1)), []
+    absent, places = dice.choice((0, 0, 0.03, 0.1)), list[tuple[float, float]]()
     for i, j in product(*map(range, counts)):
         x = (i - (counts[0] - 1) / 2 + stagger * (j % 2)) * pitches[0]
         y = (j - (counts[1] - 1) / 2) * pitches[1]
@@ -108,7 +108,8 @@ def _add_package(
     extent = np.ptp(places, axis=0) + pitch * dice.uniform(1, 3)
     metal.box(dice.uniform(0, 0.06), 0, 0, *extent)
     if dice.chance(0.5):
-        add_die(specimen, *extent * dice.uniform(0.35, 0.8), 1.3, dice)
+        w, h = extent * dice.uniform(0.35, 0.8)
+        add_die(specimen, w, h, 1.3, dice)
         metal.box(dice.uniform(0, 0.12), dice.within(1), dice.within(1), *extent * 0.6)
     for _ in range(dice.choice((0, 0, 12))):
         metal.box(dice.within(0.02), dice.within(5), dice.within(5), pitch * 1.6, pitch * 1.3)

@@ -21,7 +21,7 @@ Land = tuple[float, float, float, float]  # x, y, width, height
 def leadless_pad(dice: Dice) -> Specimen:
     """The thermal pad of a QFN or a DFN, in its ring of terminals."""
     specimen = _specimen(dice, 1.6)
-    fill = dice.uniform(0.45, 0.92)
+    fill = dice.triangular(0.3, 0.95, 0.75)
     w, h = specimen.width * fill, specimen.height * fill * dice.uniform(0.92, 1.05)
     wetted, paddle = specimen.metal.sheet(), specimen.metal.sheet()
     wetted.box(1, 0, 0, w, h, dice.log_uniform(0.01, 0.2))
@@ -109,27 +109,9 @@ def split_pads(dice: Dice) -> Specimen:
         for end in (y - (length + gap) / 2, y + (length + gap) / 2):
             strap.disc(-dice.chance(0.7), x + (w + gap) / 2, end, gap)
         metal.lay(amount * dice.uniform(1, 3), strap)
-    if dice.chance(0.4):  # the lands reach out from under the package
-        size = [side * dice.uniform(0.6, 0.95) for side in (specimen.width, specimen.height)]
-        metal.box(amount * dice.log_uniform(0.3, 1.3), dice.within(1.5), dice.within(1.5), *size)
     _add_plane(specimen, lands, dice)
-    plating, extent = metal.sheet(), (specimen.width, specimen.height)
-    for _ in range(dice.randint(1, 2)):
-        size = [side * dice.uniform(0.3, 1) for side in extent]
-        plating.box(1, dice.within(2), dice.within(2), *size, dice.uniform(0, 0.1))
-    for _ in range(dice.randint(0, 5)):
-        size = dice.sample([dice.uniform(0.2, 0.7), dice.log_uniform(0.8, 14)], 2)
-        plating.box(-1, dice.within(3.5), dice.within(3.5), *size, 0.1)
-    metal.lay(amount * dice.log_uniform(0.1, 0.9), plating)
-    for _ in range(dice.randint(0, 2)):
-        size = [side * dice.uniform(0.25, 0.7) for side in extent]
-        metal.box(amount * dice.log_uniform(0.15, 0.9), dice.within(2), dice.within(2), *size)
-    if dice.chance(0.5):
-        add_bumps(specimen, amount * dice.log_uniform(0.25, 1.5), dice)
-    for x, y, w, h in dice.choices(lands, k=dice.randint(0, 3)):
-        place = (x + dice.within(w / 3), y + dice.within(h / 3))
-        metal.disc(amount * dice.uniform(1, 3), *place, dice.log_uniform(0.25, 1.4))
-    add_board(specimen, dice, busy=0.5)
+    _add_module(specimen, lands, amount, dice)
+    add_board(specimen, dice, busy=0.4)
     return specimen
 
 
@@ -179,8 +161,12 @@ def _specimen(dice: Dice, most_aspect: float) -> Specimen:
 
 def _lands(specimen: Specimen, dice: Dice) -> list[Land]:
     columns, rows = dice.weighted({(1, 1): 3, (2, 1): 4, (3, 1): 0.7, (2, 2): 1.3})
-    w, h = (side * dice.triangular(0.4, 1, 0.9) for side in (specimen.width, specimen.height))
-    gap, x, y = dice.log_uniform(0.4, 2) / max(1, columns - 1), dice.within(0.3), dice.within(0.3)
+    fill = dice.choice((1, 1, dice.uniform(0.5, 0.85)))
+    w, h = (
+        side * fill * dice.triangular(0.6, 1, 0.9) for side in (specimen.width, specimen.height)
+    )
+    gap = min(w, h) * dice.log_uniform(0.05, 0.3) / max(1, columns - 1)
+    x, y = dice.within(0.3), dice.within(0.3)
     shares = np.array([dice.choice((1, 1, dice.uniform(0.45, 1))) for _ in range(columns)])
     widths, height = shares / shares.sum() * (w - gap * (columns - 1)), (h + gap) / rows - gap
     centres = x - w / 2 + np.cumsum(widths + gap) - gap - widths / 2
@@ -189,6 +175,33 @@ def _lands(specimen: Specimen, dice: Dice) -> list[Land]:
         for centre, width in zip(centres.tolist(), widths.tolist())
         for row in range(rows)
     ]
+
+
+def _add_module(specimen: Specimen, lands: list[Land], amount: float, dice: Dice) -> None:
+    """A substrate's plating, its dies and their bumps, in shades like those of the solder."""
+    metal, plating = specimen.metal, specimen.metal.sheet()
+    extent = (2 * (np.abs(lands)[:, :2] + np.abs(lands)[:, 2:] / 2).max(axis=0)).tolist()
+    reach = min(extent) / 4
+    for _ in range(dice.randint(1, 2)):
+        w, h = (side * dice.uniform(0.4, 1.2) for side in extent)
+        plating.box(1, dice.within(reach), dice.within(reach), w, h, dice.uniform(0, 0.1))
+    for _ in range(dice.randint(0, 5)):
+        width, length = dice.sample([dice.uniform(0.15, 0.7), dice.log_uniform(0.8, 14)], 2)
+        plating.box(-1, dice.within(2 * reach), dice.within(2 * reach), width, length, 0.1)
+    metal.lay(amount * dice.log_uniform(0.1, 0.9), plating)
+    for _ in range(dice.randint(0, 2)):
+        size = [side * dice.uniform(0.3, 0.85) for side in extent]
+        die = amount * dice.log_uniform(0.15, 0.9)
+        metal.box(die, dice.within(reach), dice.within(reach), *size)
+    if dice.chance(0.45):  # the lands reach out from under the package
+        size = [side * dice.uniform(0.75, 1.1) for side in extent]
+        body = amount * dice.log_uniform(0.3, 1.3)
+        metal.box(body, dice.within(reach / 1.5), dice.within(reach / 1.5), *size)
+    if dice.chance(0.55):
+        add_bumps(specimen, amount * dice.log_uniform(0.25, 2), extent, dice)
+    for x, y, w, h in dice.choices(lands, k=dice.randint(0, 3)):
+        place = (x + dice.within(w / 3), y + dice.within(h / 3))
+        metal.disc(amount * dice.uniform(1, 3), *place, dice.log_uniform(0.25, 1.4))
 
 
 def _add_plane(specimen: Specimen, lands: list[Land], dice: Dice) -> None:

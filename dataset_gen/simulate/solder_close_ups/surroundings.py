@@ -33,7 +33,7 @@ def add_board(specimen: Specimen, dice: Dice, grain: float = 1.0, busy: float = 
 def add_vias(
     specimen: Specimen, places: list[tuple[float, float]], size: float, dice: Dice
 ) -> None:
-    wall, plug = dice.log_uniform(0.04, 0.35), dice.choice((0, 0, dice.log_uniform(0.05, 0.5)))
+    wall, plug = dice.log_uniform(0.04, 0.35), dice.choice((0, 0, 0, dice.log_uniform(0.05, 0.5)))
     clearance, lean = dice.choice((0, dice.uniform(0.005, 0.03))), dice.choice((1, 1, 1.4))
     for x, y in places:
         specimen.metal.disc(-clearance, x, y, size * 2.2)
@@ -57,16 +57,21 @@ def add_die(specimen: Specimen, w: float, h: float, reach: float, dice: Dice) ->
                 start = np.array([x + spot.real * w / 2, y + spot.imag * h / 2])
                 end = start * reach * dice.uniform(0.9, 1.1) + dice.within(0.2)
                 wires.append([start, (start + end) / 2 + dice.within(0.06), end])
-                metal.disc(gold * 1.5, *start, 0.11)
+                metal.disc(gold * 1.5, start[0], start[1], 0.11)
         metal.strokes(gold, wires, dice.uniform(0.02, 0.05))
 
 
-def add_bumps(specimen: Specimen, amount: float, dice: Dice) -> None:
-    """A grid of stud bumps or filled vias within a package."""
-    pitch, x, y = dice.log_uniform(0.6, 1.6), dice.within(2), dice.within(2)
-    columns, rows, size = dice.randint(1, 6), dice.randint(2, 7), pitch * dice.uniform(0.4, 0.8)
+def add_bumps(specimen: Specimen, amount: float, extent: list[float], dice: Dice) -> None:
+    """A grid of stud bumps or filled vias within a package of that width and height."""
+    pitch = max(extent) / dice.uniform(5, 13)
+    x, y, size = (
+        dice.within(extent[0] / 6),
+        dice.within(extent[1] / 6),
+        pitch * dice.uniform(0.4, 0.8),
+    )
+    columns, rows = (max(1, int(side / pitch * dice.uniform(0.3, 0.8))) for side in extent)
     for i, j in product(range(columns), range(rows)):
-        place = (x + (i - columns / 2) * pitch * 1.2, y + (j - rows / 2) * pitch)
+        place = (x + (i + 0.5 - columns / 2) * pitch * 1.2, y + (j + 0.5 - rows / 2) * pitch)
         specimen.metal.disc(amount, *place, size)
 
 
