@@ -57,6 +57,7 @@ def _boxes(trials: list[Trial]) -> str:
     for panel, members in _panels(figure, trials, _SCORE):
         names = [trial.classifier.replace("_", "\n") for trial in members]
         panel.boxplot([trial.fold_scores for trial in members], tick_labels=names, showmeans=True)
+        panel.tick_params(labelsize=8)
     return as_png(figure)
 
 
