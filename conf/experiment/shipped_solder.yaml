@@ -10,6 +10,6 @@ optimizer:
   lr: 0.003
   decay_share: 0.5
 trainer:
-  max_steps: 11600
+  max_steps: 11200
   validate_every: 2000
   checkpoint_every: 250

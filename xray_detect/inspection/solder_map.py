@@ -35,7 +35,7 @@ _PAD_SIDES_PX = {160: (1.0, 0.0), 224: (1.0, 1.0), 288: (1.0, 1.0), 416: (0.0, 1
 _BALL_DIAMETERS_PX = (26, 36)
 _MOST_THRESHOLDED_PIXELS = 8e6
 _SMALLEST_SIDE_PX, _SMALLEST_WORKING_PX = 32, 96
-_LIKELY, _CERTAIN = 0.55, 0.85  # probabilities
+_POSSIBLE, _LIKELY, _CERTAIN = 0.25, 0.55, 0.85  # probabilities
 _NO_VOIDS_SHARE = 0.002
 _SURE_LOGIT = 0.8  # a piece of solder that is nowhere as sure as this is dropped
 _BLACK = 6
@@ -75,7 +75,7 @@ class SolderMapper:
         kinds = self._kinds([_fitted(pixels, side) for side in sides])
         confidence = kinds["close_up"] + kinds["inverted"]
         bright = kinds["inverted"] > kinds["close_up"]
-        doubtful = confidence < _LIKELY or kinds["other"] > 1 - _CERTAIN
+        doubtful = confidence < _LIKELY or kinds["other"] > _POSSIBLE
         if doubtful or confidence < self._board_from_close_by(pixels):
             return None
         mask, in_view = self._close_up_masks(~pixels if bright else pixels)
