@@ -20,5 +20,5 @@ def read_dataset(path: Path) -> CocoDataset:
     if files := find_coco_files(path):
         return read_coco_export(files)
     if class_list := find_class_list(path):
-        return read_yolo(class_list)
+        return read_yolo(class_list, path)
     return read_class_folders(path)

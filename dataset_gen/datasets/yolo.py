@@ -19,11 +19,12 @@ _CLASS_LISTS = ("data.yaml", "dataset.yaml", "data.yml", "classes.txt", "obj.nam
 
 
 def find_class_list(folder: Path) -> Path | None:
-    return next((folder / name for name in _CLASS_LISTS if (folder / name).is_file()), None)
+    places = (*_CLASS_LISTS, "train/classes.txt")  # labelImg leaves it beside the images
+    return next((folder / name for name in places if (folder / name).is_file()), None)
 
 
-def read_yolo(class_list: Path) -> CocoDataset:
-    folder = class_list.resolve().parent
+def read_yolo(class_list: Path, root: Path | None = None) -> CocoDataset:
+    folder = root.resolve() if root else class_list.resolve().parent
     try:
         text = class_list.read_text("utf-8-sig")
         if class_list.suffix in (".yaml", ".yml"):

@@ -1,7 +1,6 @@
 """Writes a COCO dataset of simulated radiographs: the Python call behind `xray-detect simulate`."""
 
 import multiprocessing
-import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from rich.progress import track
 from dataset_gen.atomic import write_atomically
 from dataset_gen.board import Board
 from dataset_gen.coco import ANNOTATIONS_NAME, CocoImage, numbered, read_coco, write_coco
+from dataset_gen.cores import usable_cores
 from dataset_gen.errors import UsageError
 from dataset_gen.simulate.defects import defect_records
 from dataset_gen.simulate.dice import Dice
@@ -89,7 +89,7 @@ def write_dataset(series: Series, count: int, workers: int | None = None) -> Pat
     if path.exists() and not all(image.extras.get("simulated") for image in read_coco(path).images):
         raise UsageError(f"{path} holds labels that were not simulated; choose another folder")
     path.unlink(missing_ok=True)  # it would describe other pictures, were this run to be killed
-    workers = workers or min(os.cpu_count() or 1, 1 + count // _IMAGES_WORTH_A_PROCESS)
+    workers = workers or min(usable_cores(), 1 + count // _IMAGES_WORTH_A_PROCESS)
     console = Console(stderr=True)
     images = track(
         _images(series, count, workers),

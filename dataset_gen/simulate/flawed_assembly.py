@@ -46,8 +46,9 @@ def assemble_with_flaws(
         package, to_board = package_of(replace(part, pads=terminals.pads))
         value = "" if part.class_name == "resistor" else part.value
         style = f"{style_seed} {part.footprint} {value} {package.reach[0]:.2f}"
-        key = (style, np.round([land[:5] for land in package.lands], 2).tobytes())
-        key += (round(package.length, 2), round(package.width, 2), dice.randrange(_VARIANTS))
+        lands = np.round([land[:5] for land in package.lands], 2).tobytes()
+        body_mm = round(package.length, 2), round(package.width, 2)
+        key = style, lands, body_mm, dice.randrange(_VARIANTS)
         if key not in stencils:
             stencils[key] = Stencil.of(
                 package, terminals.roles, canvas.px_per_mm, materials, solder, style

@@ -47,9 +47,8 @@ class Stencil:
         solder: Solder,
         style: str,
     ) -> Self:
-        body, whole, wetted, drops = (
-            Sketch(*(reach + _MARGIN_MM for reach in package.reach), px_per_mm) for _ in range(4)
-        )
+        body = Sketch(package.reach[0] + _MARGIN_MM, package.reach[1] + _MARGIN_MM, px_per_mm)
+        whole, wetted, drops = body.filled(), body.filled(), body.filled()
         seed, dice = solder.dice.random(), Dice(f"{style} maker")
         if dice.chance(_OTHER_SIZE_SHARE):
             length, width = (
@@ -110,7 +109,8 @@ def reflowed(
     for first, second in truth.bridges:
         _bridge(metal, package.lands[first], package.lands[second], stencil.ball_mm, solder)
     for place, diameter in truth.stray_balls_mm:
-        metal.ball(solder.per_mm, *transform(to_package, (place.real, place.imag)), diameter)
+        x, y = transform(to_package, (place.real, place.imag))
+        metal.ball(solder.per_mm, x, y, diameter)
     seen = metal.values > _THINNEST_SEEN * solder.per_mm * solder.print_mm
     marks.values = np.where(marks.values > 0.5, np.float32(VOID_MARK), seen)
     return metal, marks
@@ -217,9 +217,10 @@ def _balls(
 
 def _bridge(metal: Sketch, first: Land, second: Land, ball_mm: float, solder: Solder) -> None:
     dice, across_x = solder.dice, abs(first.x - second.x) > abs(first.y - second.y)
-    span, room = math.hypot(first.x - second.x, first.y - second.y), min(first[2 + across_x], 1.2)
-    waist = (ball_mm or room) * dice.uniform(0.35, 0.9)
-    aside = 0 if ball_mm else dice.within((first[2 + across_x] - waist) / 2)
+    span = math.hypot(first.x - second.x, first.y - second.y)
+    room = first.h if across_x else first.w
+    waist = (ball_mm or min(room, 1.2)) * dice.uniform(0.35, 0.9)
+    aside = 0 if ball_mm else dice.within((room - waist) / 2)
     amount = solder.per_mm * waist * 0.7 if ball_mm else solder.amount(dice.uniform(1, 3))
     x, y = (first.x + second.x) / 2, (first.y + second.y) / 2
     if across_x:

@@ -3,7 +3,7 @@ import json
 import cv2
 import pytest
 
-SHORT_RUN = ("task=joints", "task.batch_size=96", "task.validation_boards=1", "logger=csv")
+SHORT_RUN = ("task=joints", "task.batch_size=96", "task.validation_boards=1", "trainer.threads=1")
 
 
 @pytest.fixture
@@ -38,7 +38,8 @@ def test_good_joints_alone_will_do(dataset, cli, tmp_path):
     assert cli("train", *SHORT_RUN, *settings, f"out={run}").status == 0
     record = json.loads((run / "run.json").read_text())
     assert record["examples"] in (2 * 56, 3 * 56)
-    assert cli("label", dataset / "images", "--model", run, "--out", tmp_path / "x").status == 2
+    done = cli("label", dataset / "images", "--model", run, "--out", tmp_path / "x")
+    assert done.status == 1 and "it is for `inspect`" in done.err
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="MM",
         help="of one pixel on the board (default: from the design or the file, or estimated)",
     )
-    add("--min-normality", type=float, metavar="X", help="a joint below it fails; from 0 to 1")
+    add("--min-normality", type=float, metavar="X", help="a joint below it is abnormal; 0 to 1")
     add("--engine", choices=ENGINES, default="auto", help="runs the networks")
     add(
         "--settle",

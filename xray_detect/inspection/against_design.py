@@ -70,21 +70,21 @@ class PlacedBoard:
             if not self.sightings.expected[row] or self.limits.skips(part.class_name, part.ref):
                 continue
             number = self.design.numbers.get(row)
-            places = self.joints.of_part(number) if self.joints and number is not None else []
+            places = (
+                self.joints.of_part(number)
+                if self.joints and number is not None
+                else np.zeros(0, int)
+            )
             if number is not None and not len(places):
                 unseen.append(part.ref)
                 continue
-            own = (
-                self._of_part(row, np.asarray(places), claimed)
-                if len(places)
-                else self._padless(row)
-            )
+            own = self._of_part(row, places, claimed) if len(places) else self._padless(row)
             if part.size_guessed and not self.design.has_copper:
                 own = map(_unproven, own)
             findings += [replace(each, ref=part.ref, class_name=part.class_name) for each in own]
         findings += self._unexpected(claimed)
         if unseen:
-            whole = (0.0, 0.0, *map(float, self.solder_mask.shape[::-1]))
+            whole = (0, 0, self.solder_mask.shape[1], self.solder_mask.shape[0])
             reason = f"{len(unseen)} of the design's parts are outside the picture"
             findings.append(
                 Finding("unmeasured", "review", whole, reason=reason, details={"refs": unseen})

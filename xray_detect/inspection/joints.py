@@ -8,6 +8,7 @@ import numpy as np
 
 from dataset_gen.geometry import BoxXYXY
 from xray_detect.inference.joint_readings import KINDS, MEASURED_KINDS, SURE_SHARE
+from xray_detect.inspection.balls import measure_ball, roundness_percent
 from xray_detect.inspection.ensemble import MeasuredJoints
 from xray_detect.inspection.findings import Finding, Verdict, judged
 from xray_detect.inspection.voids import MIN_JOINT_AREA_PX, measure_voids, void_findings
@@ -45,7 +46,7 @@ def joint_findings(
         else:
             voids = _voids(joints, place, box, mask)
             coarse += [place] * (voids is None)
-            found = _normality(joints, place, box, voids or [])
+            found = _normality(joints, place, box, _details(joints, place, mask), voids or [])
         for each in found:
             yield replace(each, pin=pad.name or None, net=pad.net or None)
     if coarse:
@@ -56,17 +57,34 @@ def joint_findings(
         yield Finding("void", "review", box, None, limits.void_percent, "%", reason=reason)
 
 
+def _details(joints: MeasuredJoints, place: int, mask: np.ndarray) -> dict[str, float]:
+    role = joints.views.roles[joints.rows[place]]
+    details = {
+        measure: round(float(_value(joints, measure, place)), 2)
+        for measure, _, roles in MEASURED_KINDS.values()
+        if role in roles and measure != "solder_ball_mm"
+    }
+    if role == "ball" and (ball := measure_ball(mask, joints.corners_px[place])):
+        details["diameter_mm"] = round(ball.diameter_px / _px_per_mm(joints, place), 3)
+        details["roundness_percent"] = round(roundness_percent(ball), 1)
+    return details
+
+
+def _px_per_mm(joints: MeasuredJoints, place: int) -> float:
+    length_px = np.linalg.norm(np.subtract(*joints.corners_px[place, :2]))
+    return float(length_px / joints.views.sizes_mm[joints.rows[place], 0])
+
+
 def _normality(
-    joints: MeasuredJoints, place: int, box: BoxXYXY, voids: list[Finding]
+    joints: MeasuredJoints,
+    place: int,
+    box: BoxXYXY,
+    details: dict[str, float],
+    voids: list[Finding],
 ) -> list[Finding]:
     """With the defect that makes it low, if it is."""
     limits, normality = joints.limits[place], float(joints.normalities[place])
     least = None if limits.abnormality is None else round(1 - limits.abnormality, 6)
-    details = {
-        measure: round(float(_value(joints, measure, place)), 2)
-        for measure, _, roles in MEASURED_KINDS.values()
-        if joints.views.roles[joints.rows[place]] in roles and measure != "solder_ball_mm"
-    }
     value = round(normality, 4)
     if least is None or normality >= least:
         passed = Finding("normality", "pass", box, value, least, confidence=value, details=details)
@@ -93,14 +111,13 @@ def _normality(
 def _caveat(joints: MeasuredJoints, place: int, kind: str) -> str:
     """Why a low normality is no proof here."""
     views, row = joints.views, joints.rows[place]
-    length_px = np.linalg.norm(np.subtract(*joints.corners_px[place, :2]))
     if not views.designed:
         return "with no design, the joint's outline is a guess"
     if kind == "unusual":
         return ""
     if views.parts[views.owners[row]].part.class_name in _OF_UNKNOWN_METALWORK:
         return "the part's own metal may look so"
-    if kind in _SUBTLE_KINDS and length_px / views.sizes_mm[row, 0] < _FILLET_PX_PER_MM:
+    if kind in _SUBTLE_KINDS and _px_per_mm(joints, place) < _FILLET_PX_PER_MM:
         return "magnify more to be sure"
     return ""
 

@@ -67,9 +67,10 @@ class Sightings:
         return {int(rows[row]): int(free[number]) for row, number in pairs if gains[row, number]}
 
     def is_plain(self, row: int, number: int) -> bool:
-        """Whether a sighting needs no second witness: a dense body, partly on the footprint."""
+        """Whether a sighting needs no second witness: a dense body that is surely seen."""
         dense = self.seen.class_names[number] not in _FAINT_CLASSES
-        return bool(dense and self.ious[row, number] and self.seen.scores[number] > _GOOD_SCORE)
+        least_score = _GOOD_SCORE if self.ious[row, number] else _SURE_SCORE
+        return bool(dense and self.seen.scores[number] > least_score)
 
     def other_package(self, row: int) -> str | None:
         """The class that is seen in a part's place, if it is surely another."""

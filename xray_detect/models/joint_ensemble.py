@@ -7,6 +7,7 @@ from torchvision.ops import Conv2dNormActivation
 from xray_detect.models.joint_layout import FACT_COUNT, OUTPUT_COUNT, PICTURE_CHANNELS, VIEW_PX
 
 _FAINTEST = 0.05
+_RARE_LOGIT = -4
 _FEATURES = 256
 _MEMBER_WIDTH = 64
 
@@ -47,6 +48,16 @@ class JointEnsemble(nn.Module):
             )
             for _ in range(members)
         )
+
+    @torch.no_grad()
+    def reset_output(self, output: int) -> None:
+        """A flag that was never true has sunk too far for a short run to raise it."""
+        for member in self.members:
+            last = member.get_submodule("2")
+            last.get_parameter("weight")[output], last.get_parameter("bias")[output] = (
+                0,
+                _RARE_LOGIT,
+            )
 
     def forward(self, views: Tensor) -> Tensor:
         """Gives shape (joints, members, outputs)."""

@@ -84,7 +84,7 @@ class JointValidation:
                 below = members.mean(axis=1) < threshold
                 metrics[f"{name}_bad_{verdict}"] = below[bad].mean() if bad.any() else np.nan
                 metrics[f"{name}_good_{verdict}"] = below[~bad].mean()
-            _draw(*axes, members, bad, name)
+            _draw(axes[0], axes[1], members, bad, name)
         content = io.BytesIO()
         figure.savefig(content, format="png", dpi=90)
         write_atomically(self.plot, content.getvalue())
@@ -125,7 +125,7 @@ def _draw(spread: Axes, rivalry: Axes, members: np.ndarray, bad: np.ndarray, nam
         thresholds = np.sort(scores[~bad])
         found = np.searchsorted(np.sort(scores[bad]), thresholds) / bad.sum()
         whole = number == members.shape[1]
-        label = "ensemble" if whole else "single members" if number == 0 else None
+        label = "ensemble" if whole else "single members" if number == 0 else ""
         calls = 1e4 * np.arange(1, len(found) + 1) / len(found)
         rivalry.step(calls, 100 * found, color="C3" if whole else "0.7", label=label)
     rivalry.set(xlabel="false calls per 10,000 good joints", ylabel="bad joints found, %")

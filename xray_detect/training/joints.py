@@ -71,6 +71,8 @@ def joints_task(config: DictConfig, given: Ingredients, lanes: int, cache: Cache
         else {}
     )
     own = own_examples(samples, bad)
+    if own and all(run["data"] == "procedural boards" for run in card.provenance.get("runs", [])):
+        model.network.reset_output(FLAG_LOGITS.start + FLAGS.index("unusual"))
     trials = {"simulated": simulated_trial(config.task.validation_boards)}
     if held_out:
         trials = {"own": own_trial(own_examples(held_out, bad)), **trials}

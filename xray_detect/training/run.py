@@ -1,7 +1,6 @@
 """One training run: the Python call behind `xray-detect train`."""
 
 import logging
-import os
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -13,6 +12,7 @@ import torch
 from omegaconf import DictConfig
 from timm.optim import list_optimizers
 
+from dataset_gen.cores import usable_cores
 from dataset_gen.errors import InputError, UsageError
 from dataset_gen.export.pictures import write_png
 from xray_detect.training.cache import Cache, digest
@@ -81,7 +81,7 @@ def run_once(
         return earlier
 
     logging.getLogger("timm").setLevel(logging.ERROR)  # it lists the classifier that it leaves out
-    workers = _share_out_cores(config, cores or os.cpu_count() or 1)
+    workers = _share_out_cores(config, cores or usable_cores())
     torch.manual_seed(config.seed)
     given = gather(config, splits)
     if config.task.name in _OWN_RUNS:

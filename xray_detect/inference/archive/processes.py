@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from multiprocessing.connection import Connection, wait
-from pathlib import Path
 
+from dataset_gen.cores import usable_cores
 from xray_detect.inference.archive.messages import Labels, Message, Model, Task
 from xray_detect.inference.archive.pool import Worker, WorkerLostError
 from xray_detect.inference.archive.worker import FileLabeller
@@ -51,15 +51,6 @@ def local_workers(
     cores = usable_cores()
     count = min(task_count, wanted or min(cores, model.max_workers or cores))
     yield partial(ProcessWorker, model.build, max(1, cores // count)), count
-
-
-def usable_cores() -> int:
-    """Those that this process may run on, and no more than its container pays for."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with suppress(OSError, ValueError):  # no such file, or the quota is "max"
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-        cores = min(cores or 1, round(quota / period))
-    return cores or 1
 
 
 def _serve(pipe: Connection, build: Callable[..., Labels], threads: int) -> None:
