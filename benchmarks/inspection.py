@@ -1,7 +1,7 @@
 """`inspect` with a design: on a real board that works, and on simulated boards with defects.
 
 python benchmarks/inspection.py ../shared real
-python benchmarks/inspection.py ../shared simulated [--pictures 40] [--one-side] [--raw]
+python benchmarks/inspection.py ../shared simulated [--pictures 52] [--one-side] [--raw]
 python benchmarks/inspection.py ../shared speed
 """
 
@@ -85,7 +85,7 @@ def with_capacitors_moved(board):
 def simulated(shared, models, pictures, one_side, raw):
     files = sorted((shared / "designs/kicad").rglob("*.kicad_pcb"))
     files = [file for file in files if file.stat().st_size < 12e6 and "panel" not in str(file)]
-    totals, found, causes, inspectors = Counter(), Counter(), Counter(), {}
+    totals, found, failed, causes, inspectors = Counter(), Counter(), Counter(), Counter(), {}
     for number, file in enumerate(islice(cycle(files), pictures)):
         if file not in inspectors:
             board = read_design(file)
@@ -105,27 +105,32 @@ def simulated(shared, models, pictures, one_side, raw):
             print(f"refused: {file.parent.name}: {str(error)[:70]}", file=sys.stderr)
             totals["refused pictures"] += 1
             continue
-        for defect, calls in joints_with_calls(inspector.board, picture, findings):
-            totals[defect] += 1
-            found[defect] += bool(calls)
-            if calls and not defect:
-                causes[min(calls)] += 1
+        for verdict, counts in (("review", found), ("fail", failed)):
+            calls = [f for f in findings if f.verdict in (verdict, "fail")]
+            for defect, kinds in joints_with_calls(inspector.board, picture, calls):
+                counts[defect] += bool(kinds)
+                if verdict == "review":
+                    totals[defect] += 1
+                    causes.update([min(kinds)] if kinds and not defect else [])
     good, refused = totals.pop(""), totals.pop("refused pictures", 0)
     totals.pop(UNCLEAR, None)
+    print(f"{'':20} joints  called  failed")
     for defect, count in sorted(totals.items()):
-        print(f"{defect:20} {found[defect]:5} of {count:5}  {found[defect] / count:.1%}")
-    share = sum(found[defect] for defect in totals) / totals.total()
-    print(f"found: {share:.1%} of {totals.total()}; {refused} of {pictures} pictures refused")
-    print(f"false calls: {1e4 * found[''] / good:.1f} per 10,000 of {good} good joints")
-    print(f"  of those, hidden: {1e4 * causes['unmeasured'] / good:.1f};", dict(causes))
+        print(f"{defect:20} {count:6} {found[defect] / count:7.0%} {failed[defect] / count:7.0%}")
+    for name, counts in (("called", found), ("failed", failed)):
+        share = sum(counts[defect] for defect in totals) / totals.total()
+        false_calls = 1e4 * counts[""] / good
+        print(
+            f"{name}: {share:.1%} of {totals.total()}, and {false_calls:.1f} per 10,000 of {good}"
+        )
+    print(f"good joints called, by cause: {dict(causes)}; {refused} of {pictures} pictures refused")
 
 
-def joints_with_calls(board, picture, findings):
+def joints_with_calls(board, picture, calls):
     """For each joint well in view: its defect, and the kinds that it was failed or held for.
 
     A call on a whole part counts for each of its joints if they are defective, and else once.
     """
-    calls = [f for f in findings if f.verdict != "pass"]
     views = JointViews(board, [truth.terminals for truth in picture.truths], designed=False)
     defects, size = defects_of(picture.truths, views), np.array(picture.pixels.shape[::-1])
     for number, truth in enumerate(picture.truths):
@@ -176,7 +181,7 @@ if __name__ == "__main__":
     parser.add_argument("shared", type=Path)
     parser.add_argument("what", choices=("real", "simulated", "speed"))
     parser.add_argument("--model", type=Path, action="append", default=[])
-    parser.add_argument("--pictures", type=int, default=40)
+    parser.add_argument("--pictures", type=int, default=52)
     parser.add_argument("--one-side", action="store_true", help="fit the fuller side only")
     parser.add_argument("--raw", action="store_true", help="16 bits, with no display filters")
     given = parser.parse_args()

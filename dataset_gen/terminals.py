@@ -7,6 +7,7 @@ import cmath
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -20,6 +21,7 @@ CHIP_CLASSES = ("resistor", "capacitor", "inductor", "led")
 MIN_PIN_HOLE_MM = 0.55  # smaller holes in a footprint are thermal vias
 
 _MIN_PAD_MM = 0.1
+_MOST_LARGE_PADS = 8
 _IC_CLASSES = ("sot", "sop", "qfp", "qfn")
 _THERMAL_SIDE_MM = 1.0
 _THERMAL_AREA_FACTOR = 3.5  # times the part's smallest pad
@@ -96,6 +98,13 @@ class Terminals:
         body = np.array(self.part.body_mm) @ (1, 1j)
         return (body - self.centres_mm[:, None]) / self.outward[:, None]
 
+    def has_neighbour_on_its_net(self, joint: int) -> bool:
+        """Solder may join such pads, and designers often mean it to."""
+        distances = abs(self.centres_mm - self.centres_mm[joint])
+        distances[joint], net = np.inf, self.pads[joint].net
+        nearest = np.flatnonzero(distances < distances.min() * 1.1)
+        return bool(net) and any(self.pads[other].net == net for other in nearest)
+
     def moves_mm(self, pose: Pose) -> np.ndarray:
         """Of each terminal: outward as the real part, and sideways as the imaginary."""
         swing = (self.centres_mm - self.pivot_mm) * (cmath.exp(1j * pose.turn_rad) - 1)
@@ -137,13 +146,18 @@ def _soldered_pads(part: Component) -> tuple[Pad, ...]:
             else pad.side == part.side
         )
     ]
-    named: dict[str, list[Pad]] = {}
-    for pad in sorted(pads, key=lambda pad: -pad.width_mm * pad.height_mm):
-        larger = named.setdefault(pad.name, [])
-        if not any(_holds(other, pad) for other in larger):
-            larger.append(pad)
-    kept = {id(pad) for group in named.values() for pad in group}
+    named: dict[str, dict[tuple[float, float], Pad]] = {}
+    for pad in sorted(pads, key=_area_mm2, reverse=True):
+        others = named.setdefault(pad.name, {})
+        largest = islice(others.values(), _MOST_LARGE_PADS)  # pads may all be nameless
+        if not any(_holds(other, pad) for other in largest):
+            others.setdefault((pad.x_mm, pad.y_mm), pad)
+    kept = {id(pad) for group in named.values() for pad in group.values()}
     return tuple(pad for pad in pads if id(pad) in kept)
+
+
+def _area_mm2(pad: Pad) -> float:
+    return pad.width_mm * pad.height_mm
 
 
 def _holds(large: Pad, small: Pad) -> bool:
@@ -157,6 +171,6 @@ def _role(part: Component, pad: Pad, least_area_mm2: float) -> Role:
         return "pin"
     if part.class_name == "bga":
         return "ball"
-    large = pad.width_mm * pad.height_mm > _THERMAL_AREA_FACTOR * least_area_mm2
+    large = _area_mm2(pad) > _THERMAL_AREA_FACTOR * least_area_mm2
     wide = min(pad.width_mm, pad.height_mm) >= _THERMAL_SIDE_MM
     return "thermal" if part.class_name in _IC_CLASSES and large and wide else "end"

@@ -8,6 +8,7 @@ from hatchling.builders.wheel import WheelBuilder
 COMMANDS = [
     ["demo", "--out", "demo"],
     ["label", "demo/demo-board.png", "--out", "labels"],
+    ["inspect", "--print-limits"],
     ["evaluate", "{dataset}", "--out", "report"],
     ["train", "source=shipped", "trainer.max_steps=2", "data.simulated_val_images=1", "out=run"],
 ]
@@ -28,6 +29,8 @@ def test_the_wheel_works_outside_the_checkout(tmp_path, simulated_dataset):
         )
 
     assert str(site) in python("-c", "from xray_detect.resources import *; print(shipped('conf'))")
+    for model in ("joints", "solder"):
+        assert (site / "xray_detect/checkpoints" / model / "model.safetensors").is_file()
     for command in COMMANDS:
         python(
             site / "bin/xray-detect", *(word.format(dataset=simulated_dataset) for word in command)

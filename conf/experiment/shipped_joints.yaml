@@ -5,7 +5,7 @@ defaults:
 
 source: shipped
 out: runs/shipped-joints
-seed: 3
+seed: 4
 half: true
 task:
   validation_boards: 150

@@ -70,6 +70,12 @@ def test_thermal_vias_pegs_and_doubled_pads_are_no_joints():
     assert terminals.pads == pads[:2] and terminals.roles.tolist() == ["end", "thermal"]
 
 
+def test_a_neighbour_on_the_same_net_is_known():
+    pads = tuple(Pad(str(n), n / 2, 0, 0.3, 1, net=net) for n, net in enumerate("AABA"))
+    terminals = Terminals.of(Component("U1", "sop", "", 0, 0, pads=pads))
+    assert [terminals.has_neighbour_on_its_net(n) for n in range(4)] == [True, True, False, False]
+
+
 def test_defects_are_of_every_kind_and_well_past_their_limits():
     sizes, dice = defaultdict(list), Dice(0)
     for seed in range(6):

@@ -63,6 +63,11 @@ LAYOUTS = {
         {"classes.txt": "ring\r\nbar\r\n", "images/a.png": None, "labels/a.txt": LINE},
         [None],
     ),
+    "labelImg": (
+        {"train/classes.txt": "ring\nbar\n", "train/a.png": None, "train/a.txt": LINE}
+        | {"valid/a.png": None, "valid/a.txt": LINE},
+        ["train", "val"],
+    ),
     "CVAT YOLO": (
         {"obj.names": "ring\nbar\n", "obj_train_data/a.png": None, "obj_train_data/a.txt": LINE},
         ["train"],

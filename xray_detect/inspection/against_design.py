@@ -19,8 +19,8 @@ from xray_detect.inspection.limits import Limits
 from xray_detect.inspection.placement import FittedPose, fit_pose, placement_findings
 from xray_detect.inspection.sightings import Sightings
 
-_BELIEVED, _SURE = 0.5, 0.95
-_LIKELY = 0.5
+_BELIEVED = 0.5  # after calibration
+_LIKELY = 0.5  # before it
 _DOUBTED = 0.3  # a chance of being missing that an empty footprint's other signs make up for
 _ASTRAY_MM = 0.25
 _FAULT_REASONS = {
@@ -168,8 +168,10 @@ class PlacedBoard:
         empty, seen = not presence.fitted, self.sightings.in_place(row)
         if not (chance > _LIKELY or (empty and (chance > _DOUBTED or not seen))):
             return None
-        sure = belief > _SURE or empty or (belief > _BELIEVED and not seen)
-        verdict: Verdict = "fail" if sure and not (seen and kind == "missing") else "review"
+        contradicted = seen and kind == "missing"  # the detector sees one that stands up, too
+        verdict: Verdict = (
+            "fail" if (empty or belief > _BELIEVED) and not contradicted else "review"
+        )
         reason = presence.value if empty and kind == "missing" else _FAULT_REASONS[kind]
         return Finding(
             kind,

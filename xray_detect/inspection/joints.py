@@ -115,7 +115,10 @@ def _caveat(joints: MeasuredJoints, place: int, kind: str) -> str:
         return "with no design, the joint's outline is a guess"
     if kind == "unusual":
         return ""
-    if views.parts[views.owners[row]].part.class_name in _OF_UNKNOWN_METALWORK:
+    terminals, first = views.parts[views.owners[row]], views.rows_of(views.owners[row])[0]
+    if kind == "bridge" and terminals.has_neighbour_on_its_net(row - first):
+        return "that may be one on the same net"
+    if terminals.part.class_name in _OF_UNKNOWN_METALWORK:
         return "the part's own metal may look so"
     if kind in _SUBTLE_KINDS and _px_per_mm(joints, place) < _FILLET_PX_PER_MM:
         return "magnify more to be sure"
