@@ -5,7 +5,7 @@
 SET is optical-joints or pad-arrays. One generator serves all classes and all three seeds. Both arms
 fine-tune with the default augmentation for as many steps, and are scored on the images that neither
 they nor the GAN saw.
-It takes about ten minutes, and goes on where it stopped.
+It takes about twenty minutes, and goes on where it stopped.
 """
 
 import sys

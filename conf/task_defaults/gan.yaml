@@ -1,6 +1,6 @@
 # @package _global_
 trainer:
-  max_steps: 7000
+  max_steps: 20000
   validate_every: 1000
   checkpoint_every: 250
 optimizer:

@@ -1,9 +1,14 @@
+import cv2
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dataset_gen.simulate.procedural import random_board
+from dataset_gen.simulate.scene import simulate
 from dataset_gen.window import to_8_bit
 from xray_detect.inference.orientation import Orientation
+from xray_detect.inference.preparation import is_enlarged
 
 
 @given(st.integers(0, 3), st.booleans(), st.booleans(), st.sampled_from([64, 96, 160]))
@@ -27,3 +32,11 @@ def test_laying_down_after_windowing_gives_the_same_pixels(flip_x, flip_y, trans
     pixels = np.random.default_rng(0).gamma(2, 900, (530, 700)).astype(np.uint16)
     way = Orientation(flip_x, flip_y, transpose)
     assert np.array_equal(way.in_8_bits(pixels), to_8_bit(way.apply(pixels).copy()))
+
+
+@pytest.mark.parametrize("way", [cv2.INTER_NEAREST, cv2.INTER_LINEAR, cv2.INTER_CUBIC])
+def test_an_enlarged_picture_is_told_from_a_sharp_one(way):
+    rng = np.random.default_rng(0)
+    pixels = simulate(random_board(rng), rng, 12, max_side_px=320).pixels
+    assert not is_enlarged(pixels)
+    assert is_enlarged(cv2.resize(pixels, None, fx=2, fy=2, interpolation=way))

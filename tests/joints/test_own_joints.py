@@ -1,6 +1,7 @@
 import json
 
 import cv2
+import numpy as np
 import pytest
 
 SHORT_RUN = ("task=joints", "task.batch_size=96", "task.validation_boards=1", "trainer.threads=1")
@@ -36,6 +37,7 @@ def test_good_joints_alone_will_do(dataset, cli, tmp_path):
     run = tmp_path / "run"
     settings = (f"data.path={dataset}", "trainer.max_steps=2", "scenario=scratch", "task.members=3")
     assert cli("train", *SHORT_RUN, *settings, f"out={run}").status == 0
+    assert np.nextafter(0, 1) > 0  # the run left the processor as it found it
     record = json.loads((run / "run.json").read_text())
     assert record["examples"] in (2 * 56, 3 * 56)
     done = cli("label", dataset / "images", "--model", run, "--out", tmp_path / "x")

@@ -16,6 +16,8 @@ from xray_detect.models.card import Preprocessing
 _MAX_ENLARGEMENT = 2.5
 _MAX_ENLARGED_PIXELS = 500e6
 _NOT_WORTH_RESAMPLING = 0.1
+_EMPTY_OCTAVE = 0.3  # of the detail in the next coarser one
+_SAMPLE_PX = 512
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,10 @@ def prepare_8_bit(
     found = survey(pixels, surveyor)
     px_per_mm = 1 / pixel_size_mm if pixel_size_mm else found.px_per_mm
     working_px_per_mm = float(np.clip(px_per_mm, *preprocessing.working_px_per_mm))
+    if preprocessing.working_px_per_mm[0] <= px_per_mm / 2 < working_px_per_mm and is_enlarged(
+        pixels
+    ):
+        working_px_per_mm = px_per_mm / 2
     room = max(1.0, math.sqrt(_MAX_ENLARGED_PIXELS / pixels.size))
     zoom = min(working_px_per_mm / px_per_mm, _MAX_ENLARGEMENT, room)
     pixels, factors = resized(pixels, 1 if abs(zoom - 1) < _NOT_WORTH_RESAMPLING else zoom)
@@ -55,3 +61,19 @@ def prepare_8_bit(
         found,
         px_per_mm * factors[0],
     )
+
+
+def is_enlarged(pixels: np.ndarray) -> bool:
+    """Whether halving the image would lose next to nothing."""
+    top, left = (max(0, side - _SAMPLE_PX) // 8 * 4 for side in pixels.shape)
+    rows, columns = (min(side, _SAMPLE_PX) // 4 * 4 for side in pixels.shape)
+    if min(rows, columns) < 32:
+        return False
+    level, losses = pixels[top : top + rows, left : left + columns].astype(np.float32), []
+    for _ in range(2):
+        half = cv2.resize(level, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        ways = (cv2.INTER_CUBIC, cv2.INTER_NEAREST)
+        again = (cv2.resize(half, level.shape[::-1], interpolation=way) for way in ways)
+        losses.append(min(cv2.norm(level, each, cv2.NORM_L1) for each in again) / level.size)
+        level = half
+    return losses[0] < _EMPTY_OCTAVE * losses[1]

@@ -1,5 +1,8 @@
 """Which number format a machine trains fastest in."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 from torch import Tensor, nn
 
@@ -10,6 +13,16 @@ def fastest_precision(accelerator: str) -> str:
     capabilities = torch.cpu.get_capabilities()
     has_bf16 = capabilities.get("avx512_bf16") or capabilities.get("amx_bf16")
     return "bf16-mixed" if has_bf16 else "32-true"
+
+
+@contextmanager
+def flushing_denormals() -> Iterator[None]:
+    """They slow training down. Left on, SciPy's KDTree crashes on repeated points."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
 
 
 class _Fp32OnCpuConv(nn.Conv2d):

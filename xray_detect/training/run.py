@@ -23,7 +23,7 @@ from xray_detect.training.joints import joints_task
 from xray_detect.training.keeper import Keeper, Pruner
 from xray_detect.training.learner import Learner, Schedule
 from xray_detect.training.parts import part_task
-from xray_detect.training.precision import avoid_slow_bf16_kernels
+from xray_detect.training.precision import avoid_slow_bf16_kernels, flushing_denormals
 from xray_detect.training.record import EXAMPLE_NAME, TSNE_NAME, Record, read_record
 from xray_detect.training.settings import (
     PART_TASKS,
@@ -65,6 +65,7 @@ def train(overrides: Sequence[str] = (), config_dir: Path | None = None) -> Path
     return Path(config.out) / _PRODUCTS.get(config.task.name, "model")
 
 
+@flushing_denormals()
 def run_once(
     config: DictConfig, cache: Cache, pruner: Pruner | None = None, cores: int | None = None
 ) -> Record:
@@ -148,7 +149,6 @@ def _share_out_cores(config: DictConfig, cores: int) -> int:
             workers = 0
     threads = config.trainer.threads
     torch.set_num_threads(max(1, cores - workers) if threads == "auto" else threads)
-    torch.set_flush_denormal(True)
     cv2.setNumThreads(1)
     return workers
 
