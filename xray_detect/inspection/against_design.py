@@ -20,8 +20,10 @@ from xray_detect.inspection.placement import FittedPose, fit_pose, placement_fin
 from xray_detect.inspection.sightings import Sightings
 
 _BELIEVED = 0.5  # after calibration
-_LIKELY = 0.5  # before it
+_LIKELY = 0.4  # before it
 _DOUBTED = 0.3  # a chance of being missing that an empty footprint's other signs make up for
+_LEADLESS = ("qfn", "bga")
+_ICS = ("sot", "sop", "qfp", *_LEADLESS)
 _ASTRAY_MM = 0.25
 _FAULT_REASONS = {
     "missing": "no part on the footprint",
@@ -123,7 +125,12 @@ class PlacedBoard:
             excused = fault.kind == "missing" and not limits.missing
             yield replace(fault, verdict="pass") if excused else fault
             return
-        yield Finding("missing", "pass", box)
+        leadless = terminals.part.class_name in _LEADLESS
+        if limits.missing and leadless and not self.sightings.in_place(row):
+            reason = "its solder is there, but the package is not seen"
+            yield Finding("missing", "review", box, reason=reason)
+        else:
+            yield Finding("missing", "pass", box)
         if limits.wrong_package and (seen := self.sightings.other_package(row)):
             yield _wrong_package(terminals.part.class_name, seen, box)
         if pose:
@@ -208,9 +215,11 @@ class PlacedBoard:
 
 
 def _wrong_package(designed: str, seen: str, box: BoxXYXY) -> Finding:
-    faint = (designed, seen) == ("capacitor", "resistor")  # as capacitors of a few pF are
+    # A capacitor of a few pF is as faint as a resistor, and a leadless diode nearly as dense.
+    dense_chip = seen == "capacitor" and designed in ("resistor", *_ICS)
+    sure = dense_chip or (seen in _ICS and designed in ("resistor", "capacitor"))
     reason = f"it looks like a {seen}, and the design has a {designed}"
-    return Finding("wrong_package", "review" if faint else "fail", box, reason=reason)
+    return Finding("wrong_package", "fail" if sure else "review", box, reason=reason)
 
 
 def _unproven(finding: Finding) -> Finding:

@@ -54,6 +54,9 @@ class MeasuredJoints:
         kinds = PART_FAULTS if terminals.is_chip else PART_FAULTS[:1]
         chances = np.array([readings.chance(kind).mean(axis=0) for kind in kinds])
         together = chances.sum(axis=0).clip(0, 1)
+        # The terminals of a leadless package look much the same without it; its paddle does not.
+        if (thermal := self.views.roles[self.rows[places]] == "thermal").any():
+            together = np.maximum(together, readings.chance("missing")[thermal].mean(axis=0))
         belief = round(float(readings.belief(together).mean()), 3)
         return Fault(kinds[chances.mean(axis=1).argmax()], belief, float(together.mean()))
 
