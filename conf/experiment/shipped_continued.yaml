@@ -2,7 +2,7 @@
 # Trains the shipped detector on, as after a change to the simulator. Give each run a new seed.
 source: shipped
 out: runs/shipped
-seed: 6
+seed: 7
 half: true
 data:
   simulated_val_images: 150
