@@ -9,8 +9,7 @@ from dataset_gen.designs.quantities import split_quantity, unit_mm
 from dataset_gen.designs.source import DesignError, files_at
 from dataset_gen.designs.tables import Table, find_table, grids
 from dataset_gen.errors import InputError
-
-LARGEST_PIXEL_MM = 1.0  # larger ones are micrometres that lost their unit
+from dataset_gen.radiograph import LARGEST_PIXEL_MM
 
 _COLUMNS = {
     "image": ("image", "images", "imagepath", "imagefile", "filename", "file", "scan", "path"),

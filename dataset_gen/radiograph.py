@@ -13,6 +13,8 @@ from dataset_gen.image_files.grey import colour_share, shown_grey
 from dataset_gen.image_files.page import PageLoaders, StoredPage
 from dataset_gen.image_files.signatures import FORMAT_NAMES, format_of
 
+LARGEST_PIXEL_MM = 1.0  # larger ones are micrometres that lost their unit
+
 
 @dataclass(frozen=True, eq=False)
 class Radiograph:

@@ -8,8 +8,9 @@ from pathlib import Path
 from dataset_gen.coco import ANNOTATIONS_NAME, CocoImage
 from dataset_gen.errors import InputError, UsageError
 from dataset_gen.export.annotated import POINTS_COLUMN, annotate_dataset
-from dataset_gen.manifest import LARGEST_PIXEL_MM, ManifestRow
+from dataset_gen.manifest import ManifestRow
 from dataset_gen.overlay import OVERLAYS_FOLDER
+from dataset_gen.radiograph import LARGEST_PIXEL_MM
 from dataset_gen.register.points import parse_point_pairs
 from dataset_gen.scans import OnError, longer_names
 from xray_detect.inference.archive.sources import list_sources

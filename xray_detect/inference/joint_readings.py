@@ -42,6 +42,11 @@ def bins_over(kind: str, limit: np.ndarray) -> np.ndarray:
     return np.nan_to_num((sizes - edge) / (centres[1] - centres[0]) + 0.5).clip(0, 1) * (sizes > 0)
 
 
+def any_risk(risks: np.ndarray) -> np.ndarray:
+    """The chance of one defect or more, from that of each kind."""
+    return 1 - (1 - risks.astype(float)).prod(axis=-1)
+
+
 @dataclass(frozen=True, eq=False)
 class Readings:
     outputs: np.ndarray  # shape (joints, members, outputs)
@@ -92,4 +97,4 @@ class Readings:
 
     def normalities(self, risks: np.ndarray) -> np.ndarray:
         """By each member. A joint's normality is their mean."""
-        return 1 - self.belief(1 - (1 - risks.astype(float)).prod(axis=-1))
+        return 1 - self.belief(any_risk(risks))

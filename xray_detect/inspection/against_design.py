@@ -67,7 +67,7 @@ class PlacedBoard:
     limits: Limits
 
     def findings(self) -> list[Finding]:
-        findings, unseen, claimed = [], [], set[int | None]()
+        findings, unseen, claimed = [], [], set[int]()
         for row, part in enumerate(self.design.board.components):
             if not self.sightings.expected[row] or self.limits.skips(part.class_name, part.ref):
                 continue
@@ -104,7 +104,7 @@ class PlacedBoard:
         reason = "the design gives this part no soldered pad"
         yield Finding("unmeasured", "review", self._box(row), reason=reason)
 
-    def _of_part(self, row: int, places: np.ndarray, claimed: set[int | None]) -> Iterator[Finding]:
+    def _of_part(self, row: int, places: np.ndarray, claimed: set[int]) -> Iterator[Finding]:
         assert self.joints is not None
         joints, box, number = self.joints, self._box(row), self.design.numbers[row]
         terminals, limits = joints.views.parts[number], joints.limits[places[0]]
@@ -188,7 +188,7 @@ class PlacedBoard:
             confidence=None if empty else round(chance, 3),
         )
 
-    def _unexpected(self, claimed: set[int | None]) -> Iterator[Finding]:
+    def _unexpected(self, claimed: set[int]) -> Iterator[Finding]:
         seen, parts = self.sightings.seen, self.design.board.components
         x0, y0, x1, y1 = self.design.board.box_xyxy_mm
         for number, row in self.sightings.strangers():

@@ -13,7 +13,7 @@ import dataset_gen
 import xray_detect
 from dataset_gen.detections import Detections
 from dataset_gen.errors import InputError, UsageError
-from dataset_gen.radiograph import Radiograph, read_pages, read_radiograph
+from dataset_gen.radiograph import LARGEST_PIXEL_MM, Radiograph, read_pages, read_radiograph
 from dataset_gen.taxonomy import CLASS_NAMES
 from xray_detect.inference.archive.stamp import Stamp, digest_of
 from xray_detect.inspection import painting
@@ -24,8 +24,6 @@ from xray_detect.inspection.limits import Limits
 from xray_detect.inspection.recorder import JudgedPage
 from xray_detect.models.card import CARD_NAME, read_card
 from xray_detect.resources import shipped
-
-_LARGEST_PIXEL_MM = 1.0
 
 
 @dataclass(frozen=True)
@@ -40,8 +38,8 @@ class Setup:
     engine: str = "auto"
 
     def __post_init__(self) -> None:
-        if self.pixel_size_mm is not None and not 0 < self.pixel_size_mm <= _LARGEST_PIXEL_MM:
-            raise UsageError(f"--pixel-size is in mm, up to {_LARGEST_PIXEL_MM:g}: 87 um is 0.087")
+        if self.pixel_size_mm is not None and not 0 < self.pixel_size_mm <= LARGEST_PIXEL_MM:
+            raise UsageError(f"--pixel-size is in mm, up to {LARGEST_PIXEL_MM:g}: 87 um is 0.087")
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from dataset_gen.simulate.dice import Dice
 from dataset_gen.simulate.stream import DefectPool
 from dataset_gen.terminals import ROLES
 from dataset_gen.workmanship import PartLimits
-from xray_detect.inference.joint_readings import KINDS, SURE_SHARE, Readings
+from xray_detect.inference.joint_readings import KINDS, SURE_SHARE, Readings, any_risk
 from xray_detect.inference.joint_views import ROLE_FACTS, JointViews, Sampler
 from xray_detect.inference.labeller import logit
 from xray_detect.models.card import ModelCard
@@ -106,7 +106,7 @@ def _visible(model: Model, trial: Trial) -> tuple[Readings, np.ndarray, np.ndarr
 
 def _doubts(risks: np.ndarray) -> np.ndarray:
     """The log odds of any defect, before calibration."""
-    return logit(1 - (1 - risks.astype(float)).prod(axis=-1)).mean(axis=1)
+    return logit(any_risk(risks)).mean(axis=1)
 
 
 def _draw(spread: Axes, rivalry: Axes, members: np.ndarray, bad: np.ndarray, name: str) -> None:
