@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, FiniteFloat, field_validator
 
-from dataset_gen.manifest import LARGEST_PIXEL_MM
+from dataset_gen.radiograph import LARGEST_PIXEL_MM
 from xray_detect.inspection.overrules import Overrule
 
 Point = tuple[FiniteFloat, FiniteFloat]
