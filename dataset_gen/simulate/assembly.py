@@ -1,5 +1,6 @@
 """Puts the parts and their solder on a bare board."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -16,6 +17,11 @@ from dataset_gen.simulate.sketch import Sketch
 from dataset_gen.simulate.solder import Solder
 
 _SKETCH_MARGIN_MM = 0.4
+# How high the metal of a part reaches, as a share of its shorter side.
+_TALLNESS = dict.fromkeys(("capacitor", "polar_capacitor", "inductor"), 0.5)
+_TALLNESS |= dict.fromkeys(("connector", "switch", "other"), 0.3)
+_TALLEST_MM = 8.0
+_SLICE_STEP_MM, _MOST_SLICES = 0.1, 8
 
 
 def surface_height_mm(board: Board, side: Side) -> float:
@@ -45,7 +51,9 @@ def assemble(canvas: Canvas, board: Board, materials: Materials, dice: Dice) -> 
         painter_for(package)(sketch, package, Kit(materials, style, solders[part.side]))
         # Makers differ in gauge and alloy by more than any painter's own ranges say.
         sketch.values = sketch.values.clip(0) * np.float32(style.log_uniform(0.8, 1.55))
-        canvas.paste(sketch, rested, surface_height_mm(board, part.side))
+        height = min(package.length, package.width, _TALLEST_MM) * _TALLNESS.get(part.class_name, 0)
+        upward = 1 if part.side == "top" else -1
+        _stand(canvas, sketch, rested, surface_height_mm(board, part.side), height * upward)
         body = transform(rested @ np.linalg.inv(to_board), part.body_mm)
         fitted.append(replace(part, body_mm=as_polygon(body)))
     # An empty land has reflowed paste, the thin coat of a solder finish, or nothing.
@@ -60,6 +68,19 @@ def assemble(canvas: Canvas, board: Board, materials: Materials, dice: Dice) -> 
         ):
             _coat(canvas, board, pad, solders[pad.side], None if reworked else coat)
     return fitted
+
+
+def _stand(
+    canvas: Canvas, sketch: Sketch, to_board: np.ndarray, foot_mm: float, height_mm: float
+) -> None:
+    """A slanted ray sees a tall part as slices side by side. The lowest holds the solder too."""
+    lean_mm = abs(height_mm) * math.hypot(*canvas.slant)
+    slices = min(_MOST_SLICES, int(lean_mm / _SLICE_STEP_MM))
+    raised = 0.7 * bool(slices)
+    canvas.paste(sketch.filled(sketch.values * (1 - raised)), to_board, foot_mm)
+    for number in range(1, slices + 1):
+        layer = sketch.filled(sketch.values * (raised / slices))
+        canvas.paste(layer, to_board, foot_mm + height_mm * number / slices)
 
 
 def _coat(canvas: Canvas, board: Board, pad: Pad, solder: Solder, share: float | None) -> None:

@@ -17,7 +17,7 @@ from dataset_gen.simulate.reflow import VOID_MARK, Stencil, reflowed
 from dataset_gen.simulate.solder import Solder
 from dataset_gen.terminals import Terminals
 
-_VARIANTS = 3  # of each kind of part, so that like joints are not copies
+_VARIANTS = 2  # of each kind of part, so that like joints are not copies
 _OVER_A_PAD = np.array([0, -0.3, 0.3, -0.3j, 0.3j])
 
 

@@ -1,4 +1,4 @@
-"""What lies in the beam and is no component: screws, wires, shields and the enclosure."""
+"""What lies in the beam and is no component: screws, wires, shields, cells and the enclosure."""
 
 import numpy as np
 from scipy.interpolate import CubicSpline
@@ -20,7 +20,8 @@ def add_hardware(canvas: Canvas, board: Board, materials: Materials, dice: Dice)
                 screw = _screw(hole.diameter_mm, canvas.px_per_mm, materials, dice)
                 canvas.paste(screw, placement(hole.x_mm, hole.y_mm, dice.uniform(0, 90)))
     x0, y0, x1, y1 = board.box_xyxy_mm
-    for draw, probability in ((_shield, 0.12), (_wire, 0.15), (_wire, 0.08), (_enclosure, 0.12)):
+    things = [(_shield, 0.12), (_wire, 0.15), (_wire, 0.08), (_enclosure, 0.12)]
+    for draw, probability in [*things, (_cell, 0.04), (_ribbon, 0.04), (_spring, 0.03)]:
         if dice.chance(probability):
             turn = dice.uniform(0, 360) if draw is _wire else dice.choice((0, 90))
             place = placement(dice.uniform(x0, x1), dice.uniform(y0, y1), turn)
@@ -66,6 +67,38 @@ def _wire(m: Materials, dice: Dice) -> Sketch:
         strand = np.column_stack([xs, ys + gauge * 0.35 * np.sin(xs + phase * 1.26)])
         sketch.strokes(gauge * 0.3 * m.copper, [strand], gauge * 0.35)
     sketch.dome(0.5 * m.tin, xs[2], ys[2], 1.8, 1.5)
+    return sketch
+
+
+def _cell(m: Materials, dice: Dice) -> Sketch:
+    """A pouch cell, whose layers of foil end in steps, with its two tabs."""
+    w, h = dice.uniform(14, 36), dice.uniform(10, 26)
+    sketch, layers = Sketch(w / 2 + 7, h / 2 + 1, _LARGE_THINGS_PX_PER_MM), dice.randint(3, 8)
+    foil = dice.uniform(0.08, 0.4) * m.copper / layers
+    for layer in range(layers):
+        sketch.box(foil, dice.within(0.3), 0, w - dice.uniform(0, 1.5), h - layer * 0.5, 0.08)
+    for y in (-h / 4, h / 4):
+        sketch.box(dice.uniform(0.01, 0.1) * m.steel, w / 2, y, 12, dice.uniform(2, 3))
+    return sketch
+
+
+def _ribbon(m: Materials, dice: Dice) -> Sketch:
+    sketch = Sketch(22, 9, 2 * _LARGE_THINGS_PX_PER_MM)
+    pitch, foil = dice.choice((0.3, 0.5, 0.5, 1.0)), dice.uniform(0.015, 0.06) * m.copper
+    half, jog = dice.uniform(2, 6), dice.within(2.5)
+    for y in np.arange(-half, half, pitch):
+        sketch.strokes(foil, [[(-21, y), (-3, y), (3, y + jog), (21, y + jog)]], pitch * 0.6)
+    return sketch
+
+
+def _spring(m: Materials, dice: Dice) -> Sketch:
+    """A battery contact or an aerial, from its end or from its side."""
+    sketch, gauge = Sketch(8, 8, 2 * _LARGE_THINGS_PX_PER_MM), dice.uniform(0.2, 0.6)
+    along = np.linspace(0, 1, 300)
+    coil = (1 - along * dice.uniform(0, 0.7)) * np.exp(2j * np.pi * dice.uniform(3, 9) * along)
+    coil *= dice.uniform(1.5, 5)
+    xs = coil.real if dice.chance(0.5) else (along - 0.5) * dice.uniform(6, 15)
+    sketch.strokes(gauge * 0.8 * m.steel, [np.column_stack([xs, coil.imag])], gauge)
     return sketch
 
 

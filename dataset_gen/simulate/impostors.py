@@ -3,15 +3,20 @@
 import cv2
 import numpy as np
 
+from dataset_gen.geometry import Polygon
+from dataset_gen.simulate.canvas import Canvas
+from dataset_gen.simulate.copper import layer_mask
 from dataset_gen.simulate.dice import Dice
 from dataset_gen.simulate.machine import expose, random_text
-from dataset_gen.simulate.sketch import Sketch
+from dataset_gen.simulate.procedural import random_board
+from dataset_gen.simulate.sketch import SUBPIXEL_BITS, Sketch
 
 IMPOSTOR_SIDE_PX = 512
 
 
 def random_impostor(dice: Dice) -> np.ndarray:
-    return dice.weighted({_photograph: 3, _screenshot: 2.5, _other_radiograph: 4})(dice)
+    makers = {_photograph: 2.5, _board_photograph: 2, _screenshot: 2.2, _other_radiograph: 4}
+    return dice.weighted(makers)(dice)
 
 
 def _clouds(dice: Dice, roughness: float) -> np.ndarray:
@@ -45,6 +50,43 @@ def _photograph(dice: Dice) -> np.ndarray:
     scene = scene * dice.uniform(0.2, 0.9) + 0.1
     scene *= np.exp(_clouds(dice, dice.uniform(0.5, 0.95)) * dice.uniform(0.05, 0.45))
     return cv2.convertScaleAbs(cv2.GaussianBlur(scene, (0, 0), dice.log_uniform(0.4, 2)), alpha=255)
+
+
+def _board_photograph(dice: Dice) -> np.ndarray:
+    """One side of a board in grey: opaque bodies with shadows, and solder that glints."""
+    board, side_mm = random_board(dice.arrays, (30, 30)), dice.log_uniform(6, 36)
+    x, y = (15 + dice.within(abs(30 - side_mm) / 2) - side_mm / 2 for _ in "xy")
+    canvas = Canvas((x, y, x + side_mm, y + side_mm), (IMPOSTOR_SIDE_PX - 0.5) / side_mm)
+    mask_shade, ink = dice.uniform(0.08, 0.5), dice.uniform(0.7, 1)
+    scene = mask_shade + layer_mask(canvas, board, 0) * np.float32(dice.uniform(0.02, 0.15))
+    heights = np.zeros_like(scene)
+
+    def lay(outline_mm: Polygon, shade: float, height: float) -> None:
+        ring = canvas.fixed_point([outline_mm])
+        cv2.fillPoly(scene, ring, shade, shift=SUBPIXEL_BITS)
+        cv2.fillPoly(heights, ring, height, shift=SUBPIXEL_BITS)
+
+    metal = dice.uniform(0.5, 0.95)
+    for pad in (pad for pad in board.pads if pad.side == "top" or pad.hole):
+        lay(pad.outline_mm(), metal, 0.5)
+    for part in (part for part in board.components if part.side == "top"):
+        if part.fitted:
+            lay(part.body_mm, dice.choice((0.1, 0.15, 0.2, dice.random())), 1)
+        corner = (canvas.fixed_point([part.body_mm])[0].min(axis=0) >> SUBPIXEL_BITS).tolist()
+        writing = np.zeros(scene.shape, np.uint8)
+        cv2.putText(writing, part.ref, corner, 0, canvas.px_per_mm / 30, 255, 1, cv2.LINE_AA)
+        scene[(writing > 100) & (heights == 0)] = ink
+    soft = cv2.GaussianBlur(heights, (0, 0), canvas.px_per_mm * dice.uniform(0.05, 0.2))
+    light = cv2.Sobel(soft, cv2.CV_32F, *dice.choice(((1, 0), (0, 1)))) * dice.within(
+        side_mm**-1 * 12
+    )
+    glints = _clouds(dice, dice.uniform(0.8, 1.1)) * (
+        0.02 + (heights == 0.5) * dice.uniform(0.1, 0.3)
+    )
+    scene = (scene + light + glints) * np.exp(_clouds(dice, 0.5) * dice.uniform(0.05, 0.25))
+    return cv2.convertScaleAbs(
+        cv2.GaussianBlur(scene.clip(0), (0, 0), dice.log_uniform(0.5, 2)), alpha=255
+    )
 
 
 def _screenshot(dice: Dice) -> np.ndarray:

@@ -41,7 +41,7 @@ def expose_raw(transmission: np.ndarray, dice: Dice) -> np.ndarray:
 def _detect(transmission: np.ndarray, scatter: float, dice: Dice) -> np.ndarray:
     """Focal blur, scatter, an uneven field, photon noise, and the panel's lines and seams."""
     rows, columns = transmission.shape
-    signal = cv2.GaussianBlur(transmission, (0, 0), dice.log_uniform(0.25, 1.0))
+    signal = cv2.GaussianBlur(transmission, (0, 0), dice.log_uniform(0.25, 1.15))
     signal = cv2.addWeighted(signal, 1 - scatter, _wide_blur(signal, 24), scatter, 0)
     unevenness = dice.arrays.normal(1, dice.log_uniform(0.005, 0.08), (3, 3)).astype(np.float32)
     signal *= cv2.resize(unevenness, (columns, rows), interpolation=cv2.INTER_LINEAR)
@@ -69,7 +69,10 @@ def _tone(signal: np.ndarray, reference: np.ndarray, dice: Dice) -> np.ndarray:
     black -= span * max(0.0, dice.uniform(-0.3, 0.3))
     white = black + max(white - black, 0.03) * max(1.0, dice.uniform(0.7, 1.4))
     picture = (cv2.pow(signal, power) - np.float32(black)) / np.float32(white - black)
-    if dice.chance(0.4):
+    if dice.chance(0.15):  # an S-curve, which shows the copper and leaves all parts near black
+        middle = (levels[int(len(levels) * dice.uniform(0.25, 0.6))] - black) / (white - black)
+        picture = 0.5 + 0.5 * np.tanh((picture - np.float32(middle)) * dice.uniform(2, 4.5))
+    elif dice.chance(0.42):
         ranks = np.searchsorted((levels - black) / (white - black), _LEVELS) / len(levels)
         ranks = _wide_blur(ranks.astype(np.float32)[None], 16)[0]
         curve = _LEVELS + dice.uniform(0.2, 0.7) * (ranks - _LEVELS)
@@ -83,7 +86,11 @@ def _enhance(picture: np.ndarray, dice: Dice) -> np.ndarray:
         return _amplify_weak_detail(picture, dice)
     if dice.chance(0.2):
         return _compress_range(picture, dice)
-    if dice.chance(0.18):
+    if dice.chance(0.07):
+        levels = cv2.convertScaleAbs(cv2.max(picture, 0.0), alpha=255)
+        cells = tuple(max(1, int(side / dice.log_uniform(40, 200))) for side in picture.shape[::-1])
+        picture = cv2.createCLAHE(dice.uniform(1.5, 6), cells).apply(levels) / np.float32(255)
+    elif dice.chance(0.18):
         sigma = dice.log_uniform(3, 20)
         local = _wide_blur(picture, sigma)
         detail = picture - local
@@ -126,7 +133,10 @@ def _compress_range(picture: np.ndarray, dice: Dice) -> np.ndarray:
     base = _wide_blur(kept, sigma) * picture + _wide_blur(mean * (1 - kept), sigma)
     detail = picture - base
     base -= _wide_blur(base, dice.uniform(10, 30)) * dice.uniform(0, 0.8)
-    base = (base - base.mean()) * dice.uniform(0.35, 0.9) + dice.uniform(0.45, 0.6)
+    base -= base.mean()
+    if dice.chance(0.5):  # shadows are lifted, until a capacitor is hardly darker than the board
+        base = cv2.max(base, base * dice.uniform(0, 0.5) - base.std() * dice.uniform(0, 0.6))
+    base = base * dice.uniform(0.35, 0.9) + dice.uniform(0.45, 0.6)
     picture = base + detail * min(dice.uniform(0.05, 0.14) / (float(detail.std()) + 1e-4), 9)
     soft, strength = cv2.GaussianBlur(picture, (0, 0), dice.uniform(0.7, 1.5)), dice.uniform(0, 1.5)
     picture = cv2.addWeighted(picture, 1 + strength, soft, -strength, 0)

@@ -10,6 +10,8 @@ from dataset_gen.simulate.package import Land
 from dataset_gen.simulate.physics import Materials
 from dataset_gen.simulate.sketch import Sketch
 
+_WIDEST_BEAD_MM = 1.6
+
 
 @dataclass(frozen=True)
 class Solder:
@@ -18,12 +20,14 @@ class Solder:
     spread: float  # the share of a land that it wets
     voiding: float | None  # from 0, which leaves a few, to 1; None for no void at all
     dice: Dice
+    beading: float = 0.0  # from 0, for joints that fill their lands' corners, to 1 for round beads
 
     @classmethod
     def random(cls, materials: Materials, dice: Dice) -> Self:
         alloy = materials.leaded_solder if dice.chance(0.3) else materials.tin
         spread = min(1.0, dice.uniform(0.8, 1.15))
-        return cls(alloy, dice.log_uniform(0.035, 0.1), spread, dice.random() ** 2, dice)
+        print_mm, beading = dice.log_uniform(0.035, 0.125), max(0.0, dice.uniform(-0.4, 1))
+        return cls(alloy, print_mm, spread, dice.random() ** 2, dice, beading)
 
     def amount(self, share: float = 1.0) -> float:
         """A share of the print, varying from joint to joint."""
@@ -35,7 +39,9 @@ class Solder:
             return self.barrel(sketch, land)
         amount, w, h = self.amount(share), land.w * self.spread, land.h * self.spread
         rounding = 1 if land.shape == "oval" else 0.3 + 2 * (1 - self.spread)
-        sketch.pillow(amount, land.x, land.y, w, h, min(0.12, w / 3, h / 3), rounding)
+        bead = self.beading * (min(w, h) < _WIDEST_BEAD_MM)
+        edge = min(0.12 + 0.2 * bead, w / 3, h / 3)
+        sketch.pillow(amount, land.x, land.y, w, h, edge, min(1, rounding + 0.6 * bead))
         self._voids(sketch, land, amount * 0.9)
 
     def drop(self, sketch: Sketch, land: Land, share: float = 1.7) -> None:
@@ -79,6 +85,9 @@ class Solder:
         tip_x = max(land.x + land.w / 2 * self.spread, end_x + 0.05)
         climb = min(height, self.print_mm * 1.7 * land.w / (tip_x - end_x))
         self.fillet(sketch, end_x, tip_x, land.y, land.h * 1.08 * self.spread, climb)
+        if self.beading:  # it also swells around the terminal's sides
+            swelling = (land.w * self.spread, land.h * self.spread)
+            sketch.dome(self.amount(self.beading), (land.x + end_x) / 2, land.y, *swelling, 0.7)
 
     def barrel(self, sketch: Sketch, land: Land) -> None:
         """A filled through hole, with a cone on the solder side."""

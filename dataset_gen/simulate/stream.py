@@ -78,7 +78,8 @@ class DefectPool(BoardPool):
         rng = np.random.default_rng([*self.seed, number])
         dice = Dice.of(rng)
         for _ in range(dice.choice((1, 4))):  # on real boards, balls are a third of the joints
-            board = random_board(rng, (dice.uniform(26, 42), dice.uniform(24, 34)), bare_share=0)
+            size_mm = dice.uniform(26, 42), dice.uniform(24, 34)
+            board = random_board(rng, size_mm, bare_share=0, crowding=1.6)
             if any(part.class_name == "bga" and part.fitted for part in board.components):
                 break
         if dice.chance(_ONE_SIDED_SHARE):

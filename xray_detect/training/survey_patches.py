@@ -55,7 +55,9 @@ class SurveyBatches(Dataset):
         return _as_patch(pixels), px_per_mm
 
     def _impostor(self, step: int, dice: Dice) -> tuple[np.ndarray, float]:
-        picture = _impostor(self._seed, dice.randint(max(0, step - _IMPOSTOR_POOL), step + 3))
+        picture = _impostor(
+            self._seed, dice.randint(max(0, step // 2 - _IMPOSTOR_POOL), step // 2 + 3)
+        )
         side = int(dice.log_uniform(64, len(picture)))
         x, y = (dice.randint(0, len(picture) - side) for _ in "xy")
         return _as_patch(np.rot90(picture[y : y + side, x : x + side], dice.randrange(4))), 2

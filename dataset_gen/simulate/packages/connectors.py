@@ -37,6 +37,13 @@ def _soldered_facing_pins(
     for land in anchors:
         sketch.box(tab, land.x, land.y * 0.97, land.w * 0.65, land.h * 0.75, 0.4)
         sketch.frame(rim, land.x, land.y, land.w * 0.8, land.h * 0.85, 0.3, 0.8)
+    ear, folds = kit.dice.uniform(0.5, 1.3), kit.dice.uniform(0, 6) * kit.dice.chance(0.5)
+    corner = max((abs(pin.y) for pin in pins), default=0) + kit.dice.uniform(0.8, 1.6)
+    for side in sketch.mirror_pair():  # tabs that are folded over the back to hold the insert
+        for y in (corner, corner + ear):
+            side.pillow(
+                tab * folds, package.length * 0.42, min(y, package.width / 2), ear, 0.4, 0.2, 1
+            )
     return sketch, package, pins
 
 

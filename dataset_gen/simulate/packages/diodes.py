@@ -85,34 +85,32 @@ def chip_led(sketch: Sketch, package: Package, kit: Kit) -> None:
     m, dice, _ = kit
     sketch, package = facing_lands(sketch, package)
     length, width = package.length, package.width
-    solder_ends(sketch, package, kit, dice.uniform(0.08, 0.3))
+    castellated = dice.chance(0.5)  # the solder then climbs in a notch, and hardly beside it
+    solder_ends(sketch, package, kit, dice.uniform(0.02, 0.12 if castellated else 0.25))
     sketch.box(0.3 * m.laminate + 0.5 * m.plastic, 0, 0, length, width)
-    plating, band = dice.uniform(0.025, 0.09) * m.copper, length * dice.uniform(0.15, 0.27)
-    wall = dice.uniform(0, 0.25) * m.copper  # the plated end face
-    pool = max(
-        0.0, dice.uniform(-0.5, 1.8)
-    )  # solder stays under the wide terminals instead of climbing
-    notch = width * dice.uniform(0.3, 0.5) * dice.chance(0.5)
+    plating, band = dice.uniform(0.025, 0.09) * m.copper, length * dice.uniform(0.17, 0.3)
+    wall = dice.uniform(0, 0.2) * m.copper * (not castellated)  # the plated end face
+    pool = max(0.0, dice.uniform(-0.4, 2.2))  # solder stays under the wide terminals
+    notch, climb = width * dice.uniform(0.3, 0.55), dice.uniform(0.08, 0.3) * castellated
     for end in (-1, 1):
-        sketch.box(plating * 1.8, end * (length - band) / 2, 0, band, width)
-        under = (end * (length - band * 0.8) / 2, 0, band * 1.3, width * 1.05)
-        sketch.pillow(kit.solder.amount(pool), *under, band / 2, 0.5)
+        sketch.box(plating * 1.8, end * (length - band) / 2, 0, band, width, 0.3)
+        under = (end * (length - band * 0.8) / 2, 0, band * 1.3, width * 1.08)
+        sketch.pillow(kit.solder.amount(pool), *under, band / 2, 0.7)
         sketch.box(wall, end * length / 2, 0, 0.08, width)
-        if notch:
-            sketch.dome(kit.solder.amount(1.5), end * length / 2, 0, notch, notch * 1.4)
+        sketch.dome(kit.solder.per_mm * climb, end * length * 0.48, 0, notch, notch * 1.3)
     sketch = sketch.turned(dice.choice((0, 2)))
-    island, x = width * dice.uniform(0.3, 0.7), length * dice.uniform(-0.03, 0.1)
+    island, x = width * dice.uniform(0.35, 0.75), length * dice.uniform(-0.03, 0.1)
     tongue = sketch.sheet()
     tongue.box(1, x, 0, min(island, length * 0.3), island, dice.random())
     tongue.box(1, length * 0.2, 0, length * 0.3, island * dice.uniform(0.3, 1))
-    post_y = dice.within(width * 0.2)
-    tongue.box(
-        1, -length * 0.26, post_y, length * dice.uniform(0.05, 0.2), island * dice.uniform(0.5, 1.1)
-    )
-    sketch.lay(plating * dice.uniform(0.3, 1), tongue)
+    post_y, post = dice.within(width * 0.2), length * dice.uniform(0.05, 0.24)
+    tongue.box(1, -length * 0.26, post_y, post, island * dice.uniform(0.5, 1.1))
+    sketch.lay(plating * dice.uniform(0.5, 1.2), tongue)
+    mark = [(x - island / 2, -island / 2), (x - island / 2, island / 2), (x + island / 2, 0)]
+    sketch.polygons(plating * dice.chance(0.3) * 0.6, [mark])  # of polarity, on the underside
     die = dice.uniform(0.2, 0.33)
-    sketch.box(dice.log_uniform(0.015, 0.12) * m.copper, x, 0, die, die)
-    sketch.dome(dice.log_uniform(0.004, 0.05) * m.silver, x, 0, die * 1.9, die * 1.9)
+    sketch.box(dice.log_uniform(0.02, 0.16) * m.copper, x, 0, die, die)
+    sketch.dome(dice.log_uniform(0.005, 0.06) * m.silver, x, 0, die * 2, die * 2)
     sketch.strokes(0.025 * m.gold, [[(x, 0), (-length * 0.26, post_y)]], 0.025)
 
 

@@ -1,4 +1,6 @@
-"""Packages on a lead frame with gull-wing leads: SOT, DPAK, SOP and QFP."""
+"""Packages on a lead frame with bent leads: SOT, DPAK, SOP, SOJ, QFP and PLCC."""
+
+import re
 
 import numpy as np
 
@@ -43,7 +45,23 @@ def _moulded_with_leads(sketch: Sketch, package: Package, kit: Kit) -> tuple[flo
     for land in filter(package.is_inner, package.lands):
         if not land.drill:
             kit.solder.film(sketch, land)
+    if re.search("SOJ|PLCC", package.name, re.IGNORECASE):
+        return metal, _j_leads(sketch, package, kit, metal * 1.4, height * 0.6)
     return metal, gull_wings(sketch, package, kit, metal, height * kit.dice.uniform(0.2, 0.5))
+
+
+def _j_leads(sketch: Sketch, package: Package, kit: Kit, metal: float, drop: float) -> float:
+    """Leads that run down the body's side and curl under it. Returns as `gull_wings` does."""
+    slim, curl = kit.dice.uniform(0.6, 0.85), kit.dice.uniform(0.8, 1.2)
+    for side, turned, lands in sides(sketch, package):
+        for land in lands:
+            wall, width = turned.length / 2 + 0.3, land.h * slim
+            kit.solder.film(side, land, 0.5)
+            side.box(metal * 1.5, wall - curl / 2, land.y, curl, width)
+            for x, rise in ((wall, drop), (wall - curl, drop * 0.4)):
+                side.pillow(metal * rise / 0.25, x, land.y, 0.24, width, 0.08)
+                side.dome(kit.solder.amount(2), x, land.y, 0.7, land.h * kit.solder.spread)
+    return slim
 
 
 def small_outline_transistor(sketch: Sketch, package: Package, kit: Kit) -> None:

@@ -1,5 +1,7 @@
 """Push buttons, DIP switches and slide switches."""
 
+import math
+
 from dataset_gen.simulate.package import Package
 from dataset_gen.simulate.packages.kit import Kit, facing_lands, gull_wings, lengthwise, solder_flat
 from dataset_gen.simulate.packages.sheet_metal import punch, walls
@@ -13,13 +15,18 @@ def tactile_switch(sketch: Sketch, package: Package, kit: Kit) -> None:
     length, width = package.length, package.width
     short, brass = min(length, width), dice.uniform(0.1, 0.3) * m.copper
     slim = gull_wings(sketch, package, kit, brass * dice.uniform(1, 2), dice.uniform(0.2, 0.8))
-    heap = dice.uniform(0, 3)  # wide lands hold much solder, which draws up to the foot
+    heap = dice.uniform(0, 4)  # wide lands hold much solder, which draws up to the foot
+    along, across, outward = dice.uniform(0.4, 0.8), dice.uniform(0.65, 1), dice.uniform(0, 0.15)
+    root, root_width = brass * dice.uniform(0, 3), dice.uniform(0.9, 1.5)
     for land in package.lands:
+        way = math.copysign(1, land.x)
+        foot = (land.x + way * land.w * outward, land.y, land.w * along, land.h * across)
+        sketch.pillow(kit.solder.amount(heap), *foot, 0.2, 0.6)
         sketch.pillow(
-            kit.solder.amount(heap), land.x, land.y, land.w * 0.75, land.h * 0.8, 0.2, 0.6
+            root, way * length * 0.44, land.y, short * 0.16, land.h * root_width, 0.2, 0.5
         )
     sketch.box(short * 0.45 * m.plastic, 0, 0, length, width, 0.1)
-    hole, cover_metal = short * dice.uniform(0.42, 0.65), dice.uniform(0.1, 0.45) * m.steel
+    hole, cover_metal = short * dice.uniform(0.42, 0.65), dice.uniform(0.1, 0.55) * m.steel
     cover = sketch.sheet()
     cover.box(1, 0, 0, length * 0.98, width * 0.98, dice.uniform(0.03, 0.3))
     cover.box(-1, 0, 0, hole * length / short, hole * width / short, 1)
@@ -44,7 +51,7 @@ def tactile_switch(sketch: Sketch, package: Package, kit: Kit) -> None:
     stem.box(1, short * 0.25, 0, short * 0.5, centre * dice.uniform(0.45, 0.9))
     stem.box(dice.chance(0.4), -centre * 0.6, 0, centre * 0.6, centre * 0.3, 1)
     contacts.disc(1, 0, 0, centre)
-    sketch.lay(brass * dice.uniform(0.6, 1), contacts)
+    sketch.lay(brass * dice.uniform(0.6, 1.3), contacts)
     sketch.disc(brass * dice.uniform(0, 0.5), 0, 0, centre * 0.45)
 
 

@@ -20,14 +20,15 @@ def random_board(
     rng: np.random.Generator,
     size_mm: tuple[float, float] | None = None,
     bare_share: float = BARE_BOARD_SHARE,
+    crowding: float = 1.0,
 ) -> Board:
     dice = Dice.of(rng)
     width, height = size_mm or (dice.uniform(32, 62), dice.uniform(28, 48))
-    usual_chip = dice.weighted({0: 1.5, 1: 4, 2: 4, 3: 1.5})
+    usual_chip = dice.weighted({0: 2, 1: 4, 2: 4, 3: 1.5})
     lib = Library(dice, usual_chip, dice.random() ** 1.3, dice.choice(("rect", "roundrect")))
     floor = Floor(width, height, dice.log_uniform(0.12, 0.7))
     holes, loose_pads = _mounting_holes(floor, dice)
-    populate(floor, lib)
+    populate(floor, lib, crowding)
     loose_pads += _test_points(floor, dice) + _spare_headers(floor, lib)
     unfitted_share = 1.0 if dice.chance(bare_share) else dice.choice((0.0, 0.03, 0.08, 0.25))
     parts = [_wired(part, not dice.chance(unfitted_share), dice) for part in floor.parts]

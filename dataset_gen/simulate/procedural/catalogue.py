@@ -1,5 +1,6 @@
 """Random packages in standard sizes, on land patterns as varied as real libraries' are."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -125,7 +126,9 @@ def inductor(lib: Library) -> Package:
 
 def diode(lib: Library) -> Package:
     dice = lib.dice
-    kind = dice.weighted({"sod": 6.5, "moulded": 2.2, "melf": 0.9, "axial": 0.4})
+    kind = dice.weighted({"sod": 6.5, "moulded": 2.2, "melf": 0.9, "axial": 0.4, "leadless": 0.6})
+    if kind == "leadless":
+        return _ended(lib, "diode", kind, dice.choice(((1.0, 0.6), (1.0, 0.6), (1.6, 0.8))), 1)
     if kind == "axial":
         return _leaded(lib, "diode", kind, *dice.choice(((4.0, 1.9), (5.2, 2.7))))
     if kind == "melf":
@@ -142,7 +145,11 @@ def diode(lib: Library) -> Package:
 
 def led(lib: Library) -> Package:
     dice = lib.dice
-    kind = dice.weighted({"chip": 7, "plcc": 1.6, "side": 0.8, "lamp": 0.5})
+    kind = dice.weighted({"chip": 7, "plcc": 1.6, "side": 0.8, "lamp": 0.5, "rgb": 0.5})
+    if kind == "rgb":
+        side = dice.choice((1.0, 1.6, 1.6))
+        lands = lib.rows(2, side * 0.65, side * 0.18, side / 2 + lib.toe(0.6), side * 0.4)
+        return package("led", kind, side, side, lands)
     if kind == "chip":
         return _chip(lib, "led", dice.choice((1, 2, 2, 3)), 4)
     if kind == "lamp":
@@ -177,8 +184,10 @@ def sot(lib: Library) -> Package:
     )
     inner, outer = length * dice.uniform(0.4, 0.55), length / 2 + pitch * 0.6 + lib.toe(0.8)
     lands = lib.rows(3, pitch, inner, outer, pitch * dice.uniform(0.55, 0.75))
-    three, five, six = (0, 2, 4), (0, 1, 2, 3, 5), range(6)
+    three, five, six = (0, 2, 4), (0, 1, 2, 3, 5), tuple(range(6))
     used = three if length == 1.3 else dice.choice((three, five, five, six))
+    if dice.chance(0.06):
+        used = (0, 2, 3, 5)
     if used == three:
         lands = [land._replace(h=land.h * 1.2) for land in lands]
     return package("sot", "small", length, width, [lands[index] for index in used])
@@ -186,6 +195,10 @@ def sot(lib: Library) -> Package:
 
 def sop(lib: Library) -> Package:
     dice = lib.dice
+    if dice.chance(0.04):
+        length, count = dice.choice((7.6, 10.2)), dice.choice((12, 14, 16, 20, 21))
+        lands = lib.rows(count, 1.27, length / 2 - 1.3, length / 2 + 0.5 + lib.toe(), 0.65)
+        return package("sop", "SOJ", length, count * 1.27 + 0.6, lands)
     length, pitch, counts = dice.weighted(
         {
             (3.9, 1.27, (4, 4, 4, 7, 8)): 5,  # SOIC
@@ -224,11 +237,24 @@ def _four_rows(lib: Library, count: int, pitch: float, inner: float, outer: floa
 
 def qfp(lib: Library) -> Package:
     dice = lib.dice
+    if dice.chance(0.08):
+        side, count = dice.choice(((9, 5), (11.5, 7), (16.6, 11), (24.2, 17)))
+        lands = _four_rows(lib, count, 1.27, side / 2 - 1.2, side / 2 + 0.5 + lib.toe())
+        return package("qfp", "PLCC", side, side, lands)
     side = dice.weighted({7: 4, 10: 4, 12: 1, 14: 3, 20: 2, 24: 0.8, 28: 1.2})
     pitch = dice.weighted({0.4: 1, 0.5: 6, 0.65: 1, 0.8: 2 * (side < 20)})
     count = int((side - 1.3) / pitch) + 1 - (side > 7) * dice.randint(1, 2)
     outer = side / 2 + 1 + lib.toe()
     lands = _four_rows(lib, count, pitch, side / 2 + dice.uniform(-0.2, 0.25), outer)
+    if side > 12 and dice.chance(0.25):  # an oblong one: two of its rows are shorter
+        cut = round(side * 0.15 / pitch) * pitch
+        last = max(land.y for land in lands if abs(land.x) > side / 2) - cut + 0.01
+        lands = [
+            land if abs(land.x) > side / 2 else land._replace(y=land.y - math.copysign(cut, land.y))
+            for land in lands
+            if abs(land.x) < side / 2 or abs(land.y) < last
+        ]
+        return package("qfp", "quad", side, side - 2 * cut, lands)
     if dice.chance(0.15):
         lands.append(Land(0, 0, side * 0.45, side * 0.45))
     return package("qfp", "quad", side, side, lands)
@@ -251,6 +277,7 @@ def qfn(lib: Library) -> Package:
                 (3.3, 3.3, 0.65),
                 (6, 5, 1.27),
                 (1, 2.5, 0.5),
+                dice.choice(((1, 1.2, 0.6), (1.35, 3.5, 0.5), (1.5, 1.5, 0.45))),
             )
         )
         count = max(2, int((width - 0.6) / pitch) + 1)

@@ -38,7 +38,7 @@ _LARGE: dict[Maker, float] = {
 _MEDIUM: dict[Maker, float] = {
     catalogue.sot: 5,
     catalogue.diode: 5,
-    catalogue.led: 5,
+    catalogue.led: 6,
     catalogue.inductor: 3,
     catalogue.crystal: 2.2,
     catalogue.polar_capacitor: 1.8,
@@ -82,14 +82,14 @@ class Floor:
         return True
 
 
-def populate(floor: Floor, lib: Library) -> None:
+def populate(floor: Floor, lib: Library, crowding: float) -> None:
     dice = lib.dice
     area = floor.width_mm * floor.height_mm * dice.log_uniform(0.35, 1.35)
     bottom_share = dice.choice((0, 0, 0.2, 0.4, 0.5))
     odd_share = dice.choice((0, 0, 0, 0, 0.03, 0.3))
-    if dice.chance(0.25):  # both sides full, so that most parts lie over others
+    if dice.chance(0.3):  # both sides full, so that most parts lie over others
         area, bottom_share = floor.width_mm * floor.height_mm * dice.uniform(1.1, 1.6), 0.5
-    area *= 1 + bottom_share
+    area *= (1 + bottom_share) * crowding
 
     def pose() -> tuple[float, Side]:
         rotation = dice.choice((0.0, 90.0, 180.0, 270.0))

@@ -144,7 +144,7 @@ def switch(lib: Library) -> Package:
     if length >= 6 and count == 2 and dice.chance(0.2):
         lands = [land for x in (-1, 1) for land in lib.pins(2, pitch, x * (length / 2 + 0.25), 1)]
     else:
-        outer = length / 2 + length * dice.uniform(0.08, 0.24) + lib.toe()
+        outer = length / 2 + length * dice.uniform(0.06, 0.32) + lib.toe()
         h = min(width * (0.22 if count == 2 else 0.45), 1.6)
         lands = lib.rows(count, pitch, length / 2 - dice.uniform(-0.2, 0.4), outer, h)
     return package("switch", kind, length, width, lands)
