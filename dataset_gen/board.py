@@ -4,6 +4,7 @@ Lengths are in mm. Everything is in board coordinates as seen from the top, y do
 it is on. Angles are in degrees, counter-clockwise in that view. Copper layers count from 0 (top).
 """
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -17,6 +18,10 @@ PadShape = Literal["rect", "roundrect", "oval", "polygon"]  # a circle is an ova
 
 ROUNDRECT_RADIUS_SHARE = 0.25  # of the shorter side; KiCad's default
 _QUARTER_STEPS = 4
+# From 47 nF up a ceramic capacitor is barium titanate, which is dense. Smaller ones may be faint.
+_DENSE_CAPACITANCE = re.compile(
+    r"(?i)(?<![\d.,])(?:(?:47|68|[1-9]\d\d) ?n|(?:0?[.,][1-9]\d*|[1-9]\d*(?:[.,]\d+)?) ?[u\xb5])"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,6 +99,10 @@ class Component:
     def centre_mm(self) -> Point:
         x0, y0, x1, y1 = self.box_xyxy_mm
         return (x0 + x1) / 2, (y0 + y1) / 2
+
+    @property
+    def is_dense_capacitor(self) -> bool:
+        return self.class_name == "capacitor" and bool(_DENSE_CAPACITANCE.search(self.value))
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,6 @@ A part is called empty only on positive evidence: open holes, pads without solde
 nothing between the pads. Densities are in units of the board's own typical solder joint.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from enum import Enum
@@ -31,10 +30,6 @@ _SMOOTH_SOLDER = 0.27  # spread over a pad as a share of its contrast; a fillet 
 _MIN_SMOOTH_PAD_PX = 13  # on fewer pixels every joint looks smooth
 _WITH_THIN_JOINTS = ("qfn", "bga")
 _WITH_METAL_INSIDE = ("sot", "sop", "qfp", "crystal", "switch", "polar_capacitor")
-# From 47 nF up a ceramic capacitor is barium titanate, which is dense. Smaller ones may be faint.
-_DENSE_CAPACITANCE = re.compile(
-    r"(?i)(?<![\d.,])(?:(?:47|68|[1-9]\d\d) ?n|(?:0?[.,][1-9]\d*|[1-9]\d*(?:[.,]\d+)?) ?[u\xb5])"
-)
 
 
 class Presence(Enum):
@@ -131,7 +126,7 @@ def _lacks_its_body(part: Component, own: Joints, peers: list[float], px_per_mm:
         )
     if not (own.body < _NO_BODY and own.gap < _CLEAR_BACKGROUND and own.fillet < _PLAIN_FILLET):
         return False
-    if part.class_name == "capacitor" and _DENSE_CAPACITANCE.search(part.value):
+    if part.is_dense_capacitor:
         return True
     if len(peers) > _MIN_PEERS and np.median(peers) > _PLAIN_BODY:
         return True

@@ -37,6 +37,7 @@ class Package:
     length: float  # of the body, along x
     width: float
     lands: tuple[Land, ...]
+    surely_dense: bool = False  # of a capacitor, by its value
 
     @property
     def through_hole(self) -> bool:
@@ -107,7 +108,6 @@ def package_of(part: Component) -> tuple[Package, np.ndarray]:
         w, h = (pad.height_mm, pad.width_mm) if crosswise else (pad.width_mm, pad.height_mm)
         if min(w, h) > 0 and (pad.hole is None or pad.hole.plated):
             lands.append(Land(x, y, w, h, pad.hole.diameter_mm if pad.hole else 0.0, pad.shape))
-    package = Package(
-        part.class_name, part.footprint, max(x1 - x0, 0.2), max(y1 - y0, 0.2), tuple(lands)
-    )
+    size = max(x1 - x0, 0.2), max(y1 - y0, 0.2)
+    package = Package(part.class_name, part.footprint, *size, tuple(lands), part.is_dense_capacitor)
     return package, np.linalg.inv(to_package)

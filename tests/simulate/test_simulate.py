@@ -9,6 +9,7 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 from pycocotools.coco import COCO
+from scipy.ndimage import center_of_mass
 
 from dataset_gen.board import Board
 from dataset_gen.designs import read_design
@@ -38,11 +39,23 @@ def boards():
 def test_the_box_is_where_the_part_shows(turn, mirrored, tilt, side, monkeypatch):
     monkeypatch.setattr("dataset_gen.simulate.scene.add_hardware", lambda *_: None)
     monkeypatch.setattr("dataset_gen.simulate.scene.expose", lambda seen, *_: seen)
+    monkeypatch.setattr("dataset_gen.simulate.assembly._TALLNESS", {})  # the box is at the foot
     part = CAPACITOR.placed("C1", 7, 5, 90, side)
     board = Board("one", (part,), outline_mm=(rectangle(10, 8, 20, 16),))
     picture = simulate(board, np.random.default_rng(1), 20, tilt, turn, mirrored)
     x, y, width, height = cv2.boundingRect((picture.pixels < 0.25).astype("u1"))
     assert picture.parts.boxes_xyxy_px[0] == pytest.approx((x, y, x + width, y + height), abs=5)
+
+
+@pytest.mark.parametrize(("side", "way"), [("top", 1), ("bottom", -1)])
+def test_a_tall_part_leans_away_from_the_board_and_keeps_its_mass(side, way):
+    board = Board("one", (CAPACITOR.placed("C1", 0, 0, 0, side),), thickness_mm=0)
+    upright, leaning = (Canvas((-8, -8, 8, 8), 20, (run, 0)) for run in (0, 0.5))
+    for canvas in (upright, leaning):
+        assemble(canvas, board, Beam(80, 1).materials, Dice(0))
+    assert leaning.copper_mm.sum() == pytest.approx(upright.copper_mm.sum(), rel=0.01)
+    y, x = np.subtract(center_of_mass(leaning.copper_mm), center_of_mass(upright.copper_mm)) / 20
+    assert abs(y) < 0.01 and 0.2 < way * x < 0.75  # its top, 1.5 mm up, is seen 0.75 mm aside
 
 
 def test_procedural_boards_use_every_class_and_every_family(boards):

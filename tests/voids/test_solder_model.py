@@ -82,12 +82,13 @@ def test_simulated_pads_are_mapped_the_same_whichever_way_up(mapper):
     assert np.mean(turned == np.rot90(masks[0])) > 0.999
 
 
-def test_a_board_is_mapped_the_same_in_tiles(mapper, board, monkeypatch):
-    view = random_view(board, (640, 512), 22, Dice(2))
-    whole = mapper.mask(view.pixels, 22)
-    assert iou(whole, view.solder_mask) > 0.4
+def test_a_board_is_mapped_the_same_in_tiles(mapper, monkeypatch):
+    boards = DefectPool((77,), 1)
+    views = [random_view(boards.draw(n, Dice(0)), (640, 512), 22, Dice(n)) for n in range(4)]
+    whole = [mapper.mask(view.pixels, 22) for view in views]
+    assert iou(whole, [view.solder_mask for view in views]) > 0.4
     monkeypatch.setattr(solder_map, "_TILE_PX", 256)
-    assert iou(mapper.mask(view.pixels, 22), whole) > 0.85
+    assert iou([mapper.mask(view.pixels, 22) for view in views], whole) > 0.85
 
 
 def test_other_pictures_are_no_close_ups(mapper, board):

@@ -105,12 +105,12 @@ def chip_led(sketch: Sketch, package: Package, kit: Kit) -> None:
     tongue.box(1, length * 0.2, 0, length * 0.3, island * dice.uniform(0.3, 1))
     post_y, post = dice.within(width * 0.2), length * dice.uniform(0.05, 0.24)
     tongue.box(1, -length * 0.26, post_y, post, island * dice.uniform(0.5, 1.1))
-    sketch.lay(plating * dice.uniform(0.5, 1.2), tongue)
+    sketch.lay(plating * dice.uniform(0.3, 1), tongue)
     mark = [(x - island / 2, -island / 2), (x - island / 2, island / 2), (x + island / 2, 0)]
     sketch.polygons(plating * dice.chance(0.3) * 0.6, [mark])  # of polarity, on the underside
     die = dice.uniform(0.2, 0.33)
-    sketch.box(dice.log_uniform(0.02, 0.16) * m.copper, x, 0, die, die)
-    sketch.dome(dice.log_uniform(0.005, 0.06) * m.silver, x, 0, die * 2, die * 2)
+    sketch.box(dice.log_uniform(0.008, 0.1) * m.copper, x, 0, die, die)
+    sketch.dome(dice.log_uniform(0.002, 0.04) * m.silver, x, 0, die * 2, die * 2)
     sketch.strokes(0.025 * m.gold, [[(x, 0), (-length * 0.26, post_y)]], 0.025)
 
 

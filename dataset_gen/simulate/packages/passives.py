@@ -58,7 +58,8 @@ def ceramic_capacitor(sketch: Sketch, package: Package, kit: Kit) -> None:
     sketch, package = facing_lands(sketch, package)
     length, width = package.length, package.width
     height = min(length, width, 2.0) * dice.uniform(0.55, 1.05)
-    ceramic = m.titanate * (dice.uniform(0.25, 0.6) if dice.chance(0.22) else dice.uniform(0.8, 1))
+    faint = dice.chance(0.22) and not package.surely_dense
+    ceramic = m.titanate * (dice.uniform(0.25, 0.6) if faint else dice.uniform(0.8, 1))
     slim = dice.uniform(0.88, 0.98)
     sketch.pillow(height * ceramic, 0, 0, length * 0.96, width * slim, width * 0.08, 0.15)
     sketch.box(height * 0.1 * m.copper, 0, 0, length * 0.8, width * 0.7)

@@ -284,7 +284,7 @@ def qfn(lib: Library) -> Package:
         lands = lib.rows(
             count, pitch, length / 2 - min(foot, length * 0.35), length / 2 + toe, pitch * 0.55
         )
-        if length > 1 and dice.chance(0.85):
+        if length >= 2 and dice.chance(0.85):
             lands.append(Land(0, 0, length - 2 * foot - 0.5, width * 0.78))
         return package("qfn", kind, length, width, lands)
     side = dice.choice((2.5, 3, 4) if kind == "LGA" else (3, 3, 4, 4, 5, 5, 6, 7, 7, 8, 9))
