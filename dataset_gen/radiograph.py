@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from dataset_gen.errors import InputError
+from dataset_gen.errors import InputError, UsageError
 from dataset_gen.image_files.grey import colour_share, shown_grey
 from dataset_gen.image_files.page import PageLoaders, StoredPage
 from dataset_gen.image_files.signatures import FORMAT_NAMES, format_of
@@ -28,6 +28,11 @@ class Radiograph:
     def __post_init__(self) -> None:
         if self.pixels.ndim != 2 or not self.pixels.size:
             raise ValueError(f"a radiograph has rows and columns, not shape {self.pixels.shape}")
+
+
+def check_pixel_size_option(size_mm: float | None) -> None:
+    if size_mm is not None and not 0 < size_mm <= LARGEST_PIXEL_MM:
+        raise UsageError(f"--pixel-size is in mm, up to {LARGEST_PIXEL_MM:g}: 87 um is 0.087")
 
 
 def read_radiograph(path: Path, page: int = 0) -> Radiograph:

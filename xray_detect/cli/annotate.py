@@ -10,7 +10,7 @@ from dataset_gen.errors import InputError, UsageError
 from dataset_gen.export.annotated import POINTS_COLUMN, annotate_dataset
 from dataset_gen.manifest import ManifestRow
 from dataset_gen.overlay import OVERLAYS_FOLDER
-from dataset_gen.radiograph import LARGEST_PIXEL_MM
+from dataset_gen.radiograph import check_pixel_size_option
 from dataset_gen.register.points import parse_point_pairs
 from dataset_gen.scans import OnError, longer_names
 from xray_detect.inference.archive.sources import list_sources
@@ -37,8 +37,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if not arguments.manifest and not (arguments.inputs and arguments.design):
         raise UsageError("give IMAGES and --design, or --manifest")
-    if arguments.pixel_size is not None and not 0 < arguments.pixel_size <= LARGEST_PIXEL_MM:
-        raise UsageError("--pixel-size is in mm, above 0 and up to 1: 87 micrometres is 0.087")
+    check_pixel_size_option(arguments.pixel_size)
     if arguments.points is not None and len(parse_point_pairs(arguments.points)) < 3:
         raise UsageError("--points takes three pairs or more, with ';' between them")
     failures = []

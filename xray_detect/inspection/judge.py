@@ -12,8 +12,8 @@ import numpy as np
 import dataset_gen
 import xray_detect
 from dataset_gen.detections import Detections
-from dataset_gen.errors import InputError, UsageError
-from dataset_gen.radiograph import LARGEST_PIXEL_MM, Radiograph, read_pages, read_radiograph
+from dataset_gen.errors import InputError
+from dataset_gen.radiograph import Radiograph, check_pixel_size_option, read_pages, read_radiograph
 from dataset_gen.taxonomy import CLASS_NAMES
 from xray_detect.inference.archive.stamp import Stamp, digest_of
 from xray_detect.inspection import painting
@@ -38,8 +38,7 @@ class Setup:
     engine: str = "auto"
 
     def __post_init__(self) -> None:
-        if self.pixel_size_mm is not None and not 0 < self.pixel_size_mm <= LARGEST_PIXEL_MM:
-            raise UsageError(f"--pixel-size is in mm, up to {LARGEST_PIXEL_MM:g}: 87 um is 0.087")
+        check_pixel_size_option(self.pixel_size_mm)
 
 
 @dataclass(frozen=True)

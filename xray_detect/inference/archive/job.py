@@ -14,7 +14,7 @@ from typing import TextIO
 
 from dataset_gen.errors import InputError, UsageError
 from dataset_gen.overlay import OVERLAYS_FOLDER
-from dataset_gen.radiograph import LARGEST_PIXEL_MM
+from dataset_gen.radiograph import check_pixel_size_option
 from xray_detect.inference.archive import folder
 from xray_detect.inference.archive.database import open_database, read_setting, write_setting
 from xray_detect.inference.archive.exports import export_failures, export_results
@@ -57,8 +57,7 @@ class Job:
             raise UsageError("name the images to label, or a manifest that lists them")
         if self.min_score is not None and not SCORE_FLOOR <= self.min_score <= 1:
             raise UsageError(f"--min-score lies between {SCORE_FLOOR} and 1")
-        if self.pixel_size_mm is not None and not 0 < self.pixel_size_mm <= LARGEST_PIXEL_MM:
-            raise UsageError(f"--pixel-size is in mm, up to {LARGEST_PIXEL_MM:g}: 87 um is 0.087")
+        check_pixel_size_option(self.pixel_size_mm)
         if self.workers is not None and self.workers < 1:
             raise UsageError("--workers is at least 1")
         if self.shard_size < 1:
