@@ -1,6 +1,6 @@
 """What the comparison with a golden image finds on simulated boards, by kind of defect.
 
-    python benchmarks/golden.py [--boards 20] [--seed 200]
+    python benchmarks/golden.py [--boards 20] [--seed 300]
 
 Each board is simulated twice with the same machine: well assembled, and then with defects, turned,
 at another scale and a degree more tilt. A part counts by the worst finding that lies on it. Good
@@ -50,7 +50,7 @@ def shot(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--boards", type=int, default=20)
-    parser.add_argument("--seed", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=300)
     arguments = parser.parse_args()
     labeller, tallies = Labeller(), defaultdict(Counter)
     for seed in range(arguments.seed, arguments.seed + arguments.boards):

@@ -17,6 +17,7 @@ from xray_detect.inspection.findings import Finding, judged
 from xray_detect.inspection.golden_moves import Move
 
 _SCALE_ERROR = 1.3  # the factor by which an estimated scale may be off
+_GOLDEN_PLAY = 1.4  # times a limit: what two good parts can differ by in turn or overhang
 _LEADED_CLASSES = ("sop", "qfp", "qfn", "bga")
 _CHIP_ELONGATION = 1.3  # a squarer box may hold a chip that lies either way, or aslant
 _CHIP_TERMINAL_SHARE = 0.9  # of the box's width
@@ -42,6 +43,13 @@ def move_findings(
     def measured(kind: str, value: float, limit: float | None, unit: str) -> Finding:
         return Finding(kind, judged(value, limit), box, float(value), limit, unit)
 
+    def beyond_doubt(kind: str, value: float, limit: float | None, unit: str) -> Finding:
+        finding = measured(kind, value, limit, unit)
+        if finding.verdict == "fail" and judged(value / _GOLDEN_PLAY, limit) == "pass":
+            reason = "near the limit, and the golden part may be a little off its pads itself"
+            return replace(finding, verdict="review", reason=reason)
+        return finding
+
     offset = measured(
         "offset",
         np.hypot(*move.shift_px) * (scale.pixel_size_mm or math.nan),
@@ -49,7 +57,7 @@ def move_findings(
         "mm",
     )
     yield _with_doubt(offset, scale)
-    yield measured("rotation", abs(move.turn_deg), limits.rotation_deg, "deg")
+    yield beyond_doubt("rotation", abs(move.turn_deg), limits.rotation_deg, "deg")
 
     sides_px = np.subtract(box[2:], box[:2])
     # Along x and y, of the terminals that a turn takes furthest.
@@ -71,7 +79,7 @@ def move_findings(
             if pitch
         ]
     if overhangs:
-        yield measured("side_overhang", max(overhangs), limits.side_overhang_percent, "%")
+        yield beyond_doubt("side_overhang", max(overhangs), limits.side_overhang_percent, "%")
 
 
 def _overhang(aside: float, pad_width: float, terminal_width: float) -> float:
