@@ -22,7 +22,10 @@ def faster_rcnn() -> Callable[[str], object]:
     from torchvision.models.detection import fasterrcnn_resnet50_fpn
 
     model = fasterrcnn_resnet50_fpn(weights_backbone=None, min_size=1024, max_size=1024).eval()
-    return torch.inference_mode()(lambda path: model([decode_image(path, "RGB") / 255]))
+    model.to(device := "cuda" if torch.cuda.is_available() else "cpu")
+    return torch.inference_mode()(
+        lambda path: model([decode_image(path, "RGB").to(device) / 255])[0]["boxes"].cpu()
+    )
 
 
 def yolo_sahi() -> Callable[[str], object]:

@@ -41,8 +41,8 @@ def stock() -> float:
     optimizer = torch.optim.SGD(model.parameters(), lr=1e-4, momentum=0.9)
     batches, times = TileBatches([(SimulatedTiles(0), 1)], CLASS_NAMES, 2, 800, 0, 1), []
     for step in range(3):
-        images, targets = batches[step]
-        wanted = [target.split()[0] for target in targets]
+        images, target = batches[step]
+        wanted = [target.where(~target.ignored & (target.image_numbers == n)) for n in (0, 1)]
         started = time.perf_counter()
         losses = model(
             list(images.expand(-1, 3, -1, -1) / 255),

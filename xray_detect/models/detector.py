@@ -20,7 +20,7 @@ PYRAMID_STRIDES = STRIDES[1:]
 # At 12 px/mm these are a chip part, a small IC and a large one.
 ANCHOR_SIDES_PX = (16.0, 56.0, 160.0)
 PROPOSAL_MIN_SCORE = 0.16
-_PROPOSAL_IOU = 0.5
+PROPOSAL_IOU = 0.5
 _POOLED_SIDES = (7, 5, 3, 2)
 _POOLED_CONTEXT = 1.3
 _DETAIL_CHANNELS = 32
@@ -112,11 +112,11 @@ def candidates(dense: list[Tensor]) -> Candidates:
     return Candidates(outputs[..., :-4], corners(centres, sizes), anchor)
 
 
-def propose(logits: Tensor, boxes_xyxy: Tensor) -> Tensor:
+def _propose(logits: Tensor, boxes_xyxy: Tensor) -> Tensor:
     """The anchors of one image that deserve a second look, best first, however many they are."""
     best = logits.amax(dim=1)
     likely = torch.nonzero(best > math.log(PROPOSAL_MIN_SCORE / (1 - PROPOSAL_MIN_SCORE)))[:, 0]
-    return likely[nms(boxes_xyxy[likely], best[likely].sigmoid(), _PROPOSAL_IOU)]
+    return likely[nms(boxes_xyxy[likely], best[likely].sigmoid(), PROPOSAL_IOU)]
 
 
 class BoxHead(nn.Module):
@@ -160,7 +160,7 @@ class SecondStage(nn.Module):
 
     def forward(self, maps: list[Tensor], dense: list[Tensor]) -> tuple[Tensor, Tensor]:
         logits, boxes, _ = candidates(dense)
-        chosen = propose(logits[0], boxes[0])
+        chosen = _propose(logits[0], boxes[0])
         proposals = boxes[0][chosen]
         second_logits, refined = self.head(maps, proposals, torch.zeros_like(chosen))
         return refined, (logits[0][chosen].sigmoid() * second_logits.sigmoid()).sqrt()

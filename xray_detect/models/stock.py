@@ -53,11 +53,14 @@ class StockDetector(nn.Module):
         scores = F.one_hot(found["labels"] - 1, self._class_count) * found["scores"][:, None]
         return found["boxes"], scores
 
-    def losses(self, images: Tensor, targets: list[Target]) -> dict[str, Tensor]:
-        wanted = [target.split()[0] for target in targets]
-        return self._run(images, [{"boxes": t.boxes_xyxy, "labels": t.labels + 1} for t in wanted])[
-            1
-        ]
+    def losses(self, images: Tensor, target: Target) -> dict[str, Tensor]:
+        wanted = (
+            target.where(~target.ignored & (target.image_numbers == n)) for n in range(len(images))
+        )
+        _, losses = self._run(
+            images, [{"boxes": t.boxes_xyxy, "labels": t.labels + 1} for t in wanted]
+        )
+        return losses
 
     def _run(
         self, images: Tensor, targets: list[dict[str, Tensor]] | None

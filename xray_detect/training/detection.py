@@ -34,8 +34,9 @@ from xray_detect.training.datasets import DatasetTiles, PreparedImage, prepare_i
 from xray_detect.training.ingredients import Ingredients
 from xray_detect.training.settings import listed
 from xray_detect.training.splits import Sample, subset
+from xray_detect.training.supply import Replay
 from xray_detect.training.task import Assessment, Task
-from xray_detect.training.tiles import SimulatedTiles, TileBatches, TileSource
+from xray_detect.training.tiles import SimulatedTiles, TileBatches, TileSource, remixed
 from xray_detect.training.transfer import Source, first_model
 
 _SURVEYED_SAMPLE = 9
@@ -93,17 +94,18 @@ def detection_task(config: DictConfig, given: Ingredients, lanes: int, cache: Ca
         keeps_best=bool(data.val) or not simulated,
         tests={name: _DetectionJudge(prepared(s), fits=False) for name, s in splits.tests.items()},
         fates=fates,
+        replay=Replay(config.task.replays, remixed),
         example_count=sum(map(len, train)),
         example=next((np.array(images[0].pixels()) for images in (*train, val) if images), None),
     )
 
 
 def detection_losses(
-    network: Detector | StockDetector, images: Tensor, targets: list[Target]
+    network: Detector | StockDetector, images: Tensor, target: Target
 ) -> dict[str, Tensor]:
     if isinstance(network, StockDetector):
-        return network.losses(images, targets)
-    return detector_losses(network, images, targets)
+        return network.losses(images, target)
+    return detector_losses(network, images, target)
 
 
 @dataclass(frozen=True)

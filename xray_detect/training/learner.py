@@ -14,6 +14,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from dataset_gen.errors import InputError
 from xray_detect.models.scenarios import Fate
+from xray_detect.training.supply import Batch, Replay
 
 Losses = Callable[[Any, Any, Any], dict[str, Tensor]]  # of a network, its inputs and the answers
 LOG_EVERY = 10  # steps
@@ -47,6 +48,7 @@ class Learner(pl.LightningModule):
         workers: int,
         seed: int,
         fates: Sequence[Fate] = (),
+        replay: Replay | None = None,
     ) -> None:
         super().__init__()
         self.network = network.train()
@@ -56,6 +58,7 @@ class Learner(pl.LightningModule):
         self.average = ModelEmaV3(network, decay).requires_grad_(False)
         self._losses, self._batches, self._schedule = losses, batches, schedule
         self._workers, self._seed, self._first_step = workers, seed, 0
+        self._replay = replay
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         self._first_step = checkpoint["global_step"]
@@ -84,12 +87,15 @@ class Learner(pl.LightningModule):
                     body.get_parameter(name).requires_grad_(learns)
             self._thawed = thawed
 
-    def training_step(self, batch: tuple[Tensor, Any], _: int) -> Tensor:
+    def on_after_batch_transfer(self, batch: Batch, _: int) -> Batch:
         # Seeding every kind of device, like logging, takes longer than a step on frozen features.
         seed = (
             torch.default_generator.manual_seed if self.device.type == "cpu" else torch.manual_seed
         )
         seed(hash((self._seed, self.global_step)))
+        return self._replay(batch, self.global_step) if self._replay else batch
+
+    def training_step(self, batch: Batch, _: int) -> Tensor:
         inputs, answers = batch
         losses = self._losses(self.network, inputs.float(), answers)
         total = torch.stack(list(losses.values())).sum()

@@ -102,7 +102,9 @@ def run_once(
     network, settings = task.model.eval().get_submodule(task.learning_part), config.trainer
     avoid_slow_bf16_kernels(network)
     fates = task.fates if task.learning_part == "network" else ()
-    learner = Learner(network, task.losses, task.batches, schedule, workers, config.seed, fates)
+    learner = Learner(
+        network, task.losses, task.batches, schedule, workers, config.seed, fates, task.replay
+    )
     keeper = Keeper(task, record, out, config.half, settings.patience, pruner)
     fit(
         learner,

@@ -33,6 +33,7 @@ _MERGE_KEY = "data.merge"  # in no file of `conf/`, so that runs without it keep
 _NO_PART_OF_A_RUN = ("out", "sweep", "trainer.threads", "trainer.checkpoint_every")
 _Rule = tuple[str, Callable[[Any], bool]]
 _COUNT: _Rule = ("a whole number from 1 up", lambda v: type(v) is int and v >= 1)
+_FROM_ZERO: _Rule = ("a whole number from 0 up", lambda v: type(v) is int and v >= 0)
 _LIMIT: _Rule = ("null or a whole number from 1 up", lambda v: v is None or _COUNT[1](v))
 
 
@@ -50,7 +51,8 @@ _RULES: dict[str, _Rule] = {
     "data.per_class": _LIMIT,
     "data.held_out_per_class": _LIMIT,
     "sweep.trials": _LIMIT,
-    "seed": ("a whole number from 0 up", lambda v: type(v) is int and v >= 0),
+    "seed": _FROM_ZERO,
+    "task.replays": _FROM_ZERO,
     "task.crop_px": ("32 or more", lambda v: type(v) is int and v >= 32),
     "data.fraction": ("above 0 and up to 1", lambda v: isinstance(v, int | float) and 0 < v <= 1),
     "data.val_share": ("from 0 to below 1", lambda v: isinstance(v, int | float) and 0 <= v < 1),

@@ -1,5 +1,7 @@
 """The solder task: teaches the network that maps solder and voids, on simulated pictures."""
 
+from functools import partial
+
 import torch
 from omegaconf import DictConfig
 from torch import Tensor
@@ -14,6 +16,7 @@ from xray_detect.resources import shipped
 from xray_detect.training.cache import Cache
 from xray_detect.training.ingredients import Ingredients
 from xray_detect.training.solder_pictures import NO_KIND, Answers, SolderBatches
+from xray_detect.training.supply import Lanes
 from xray_detect.training.task import Assessment, Task
 from xray_detect.training.transfer import Source
 
@@ -27,7 +30,7 @@ def solder_task(config: DictConfig, given: Ingredients, lanes: int, cache: Cache
     if config.data.path:
         raise UsageError("task=solder learns from simulated pictures only; leave out data.path")
     model, card = _first_model(given.source)
-    batches = SolderBatches(config.task.batch_size, config.seed)
+    batches = Lanes(partial(SolderBatches, config.task.batch_size), config.seed, lanes)
     held_out = SolderBatches(config.task.batch_size, _VALIDATION_SEED)
     steps = range(config.task.validation_batches)
 

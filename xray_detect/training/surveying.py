@@ -1,6 +1,7 @@
 """The survey task: teaches a model to find scale and polarity, and to refuse other pictures."""
 
 from dataclasses import replace
+from functools import partial
 
 import torch
 from omegaconf import DictConfig
@@ -14,6 +15,7 @@ from xray_detect.models.survey_scale import BINS_PER_OCTAVE, SCALE_BINS
 from xray_detect.models.surveyor import Surveyor
 from xray_detect.training.cache import Cache
 from xray_detect.training.ingredients import Ingredients
+from xray_detect.training.supply import Lanes
 from xray_detect.training.survey_patches import SurveyBatches
 from xray_detect.training.task import Assessment, Task
 
@@ -35,7 +37,7 @@ def survey_task(config: DictConfig, given: Ingredients, lanes: int, cache: Cache
         fitting = {k: v for k, v in learnt.items() if k in own and own[k].shape == v.shape}
         model.surveyor.load_state_dict(own | fitting)
     card = replace(card, preprocessing=replace(card.preprocessing, surveyed=True))
-    batches = SurveyBatches(config.task.batch_size, config.seed)
+    batches = Lanes(partial(SurveyBatches, config.task.batch_size), config.seed, lanes)
     return Task(model, card, "surveyor", _losses, batches, _validate, keeps_best=False)
 
 

@@ -11,6 +11,7 @@ from xray_detect.models.card import ModelCard
 from xray_detect.models.checkpoint import Model
 from xray_detect.models.scenarios import Fate
 from xray_detect.training.learner import Losses
+from xray_detect.training.supply import Replay
 
 
 @dataclass(frozen=True)
@@ -34,5 +35,6 @@ class Task:
     keeps_best: bool  # rather than the last
     tests: dict[str, Judge] = field(default_factory=dict)
     fates: Sequence[Fate] = ()
+    replay: Replay | None = None
     example_count: int = 0  # training images or crops, besides any stream of simulated ones
     example: np.ndarray | None = None  # a picture as the network sees it

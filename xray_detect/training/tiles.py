@@ -1,11 +1,12 @@
 """Training tiles. They depend on the step alone, so a resumed run sees what it would have."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.utils.data import Dataset
 
 from dataset_gen.detections import Detections
@@ -71,7 +72,7 @@ class TileBatches(Dataset):
         self._labels = {name: label for label, name in enumerate(class_names)}
         self._batch_size, self._side_px, self._seed, self._lanes = batch_size, side_px, seed, lanes
 
-    def __getitem__(self, step: int) -> tuple[torch.Tensor, list[Target]]:
+    def __getitem__(self, step: int) -> tuple[Tensor, Target]:
         dice = Dice(f"{self._seed} {step}")
         turn, lane = divmod(step, self._lanes)
         tiles = [
@@ -81,14 +82,46 @@ class TileBatches(Dataset):
             )
         ]
         images = np.stack([padded(pixels, self._side_px) for pixels, _ in tiles])
-        return torch.from_numpy(images[:, None]), [self._target(parts) for _, parts in tiles]
+        return torch.from_numpy(images[:, None]), self._target([parts for _, parts in tiles])
 
-    def _target(self, parts: Detections) -> Target:
-        sizes = parts.boxes_xyxy_px[:, 2:] - parts.boxes_xyxy_px[:, :2]
+    def _target(self, tiles: list[Detections]) -> Target:
+        boxes = np.concatenate([parts.boxes_xyxy_px for parts in tiles])
+        sizes = boxes[:, 2:] - boxes[:, :2]
         too_small = (sizes.max(axis=1) < _SMALLEST_PART_PX) | (sizes.min(axis=1) < 1)
-        parts = replace(parts, ignored=parts.ignored | too_small)
+        labels = [self._labels[name] for parts in tiles for name in parts.class_names]
         return Target(
-            torch.tensor(parts.boxes_xyxy_px, dtype=torch.float32),
-            torch.tensor([self._labels[name] for name in parts.class_names], dtype=torch.long),
-            torch.tensor(parts.ignored),
+            torch.tensor(boxes, dtype=torch.float32),
+            torch.tensor(labels, dtype=torch.long),
+            torch.tensor(np.concatenate([parts.ignored for parts in tiles]) | too_small),
+            torch.repeat_interleave(torch.tensor([len(parts) for parts in tiles])),
         )
+
+
+def remixed(batches: list[tuple[Tensor, Target]]) -> tuple[Tensor, Target]:
+    """As one batch. All but the first are turned or mirrored, and get another tone."""
+    images, targets = [batches[0][0].float()], [batches[0][1]]
+    for pixels, target in batches[1:]:
+        pixels, boxes = _reoriented(pixels, target.boxes_xyxy)
+        numbers = target.image_numbers + sum(map(len, images))
+        images.append(_retoned(pixels))
+        targets.append(target._replace(boxes_xyxy=boxes, image_numbers=numbers))
+    return torch.cat(images), Target(*map(torch.cat, zip(*targets)))
+
+
+def _reoriented(images: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor]:
+    side, (mirrored, flipped, transposed) = images.shape[-1], (torch.rand(3) < 0.5).tolist()
+    x0, y0, x1, y1 = boxes.unbind(1)
+    if mirrored:
+        images, x0, x1 = images.flip(3), side - x1, side - x0
+    if flipped:
+        images, y0, y1 = images.flip(2), side - y1, side - y0
+    if transposed:
+        images, x0, y0, x1, y1 = images.transpose(2, 3), y0, x0, y1, x1
+    return images, torch.stack([x0, y0, x1, y1], dim=1)
+
+
+def _retoned(images: Tensor) -> Tensor:
+    powers, gains = (torch.randn(2, len(images), 1, 1, 1, device=images.device) * 0.2).exp()
+    levels = (images / 255) ** powers
+    means = levels.mean(dim=(2, 3), keepdim=True)
+    return (means + (levels - means) * gains).clamp(0, 1) * 255
