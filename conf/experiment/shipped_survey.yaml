@@ -9,6 +9,6 @@ half: true
 optimizer:
   lr: 0.002
 trainer:
-  max_steps: 2600
+  max_steps: 6000
   validate_every: 1000
   checkpoint_every: 250
