@@ -5,14 +5,14 @@ defaults:
 
 source: shipped
 out: runs/shipped-joints
-seed: 4
+seed: 7
 half: true
 task:
   validation_boards: 150
 optimizer:
-  lr: 0.003
-  decay_share: 0.75
+  lr: 0.0015
+  decay_share: 0.9
 trainer:
-  max_steps: 10500
-  validate_every: 3500
+  max_steps: 9000
+  validate_every: 3000
   checkpoint_every: 500

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,6 +9,7 @@ from dataset_gen.simulate.package import Land, Package
 from dataset_gen.terminals import Pose, Terminals
 from dataset_gen.workmanship import PartLimits
 from xray_detect.inference.joint_views import Sampler
+from xray_detect.inspection.findings import worst
 from xray_detect.inspection.placement import fit_pose, placement_findings
 
 LEADS = tuple(Land(x, y, 1.5, 0.6) for x in (-2.7, 2.7) for y in (-1.9, -0.63, 0.63, 1.9))
@@ -37,6 +40,27 @@ def test_a_value_over_its_limit_fails_only_beyond_doubt(aside_mm, deviation_mm, 
     terminals, pose = fitted(Pose(aside_mm * 1j), deviation_mm)  # half a lead is off at 0.3 mm
     findings = placement_findings(terminals, pose, PartLimits(), (0, 0, 1, 1))
     assert next(each for each in findings if each.kind == "side_overhang").verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("deviation_mm", "misplaced", "limits", "verdict"),
+    [
+        (0.005, 0.9, PartLimits(), "review"),
+        (0.005, 0.9, PartLimits(offset_mm=2), "pass"),  # the chance is for the default limits
+        (0.6, 0.3, PartLimits(), "review"),
+        (0.6, 0.02, PartLimits(), "pass"),
+        (0.6, 0.02, PartLimits(side_overhang_percent=25), "review"),
+    ],
+)
+def test_the_chance_of_being_misplaced_settles_what_a_move_leaves_open(
+    deviation_mm, misplaced, limits, verdict
+):
+    terminals = fitted(Pose(), 1)[0]
+    pose = fit_pose(terminals, np.arange(8), np.zeros((8, 2)), np.full((8, 2), deviation_mm))
+    findings = placement_findings(
+        terminals, replace(pose, misplaced=misplaced), limits, (0, 0, 1, 1)
+    )
+    assert worst(each.verdict for each in findings) == verdict
 
 
 @given(st.floats(6, 200), st.floats(0, 6.3))

@@ -10,8 +10,8 @@ SHORT_RUN = ("task=joints", "task.batch_size=96", "task.validation_boards=1", "t
 @pytest.fixture
 def dataset(line, cli, tmp_path, monkeypatch):
     """Three good boards."""
-    monkeypatch.setattr("xray_detect.training.joint_stream._PICTURES_KEPT", 4)
-    monkeypatch.setattr("xray_detect.training.joint_stream._PICTURES_PER_STEP", 0)
+    monkeypatch.setattr("xray_detect.training.joint_stream._FIRST_PICTURES", 4)
+    monkeypatch.setattr("xray_detect.training.joint_stream._DRAWS_PER_PICTURE", 10**6)
     (tmp_path / "scans").mkdir()
     for number in range(3):
         cv2.imwrite(str(tmp_path / f"scans/{number}.png"), line.build(seed=number).pixels)
@@ -29,8 +29,11 @@ def test_a_lab_teaches_it_what_it_calls_bad(line, dataset, cli, tmp_path):
     assert cli("train", *SHORT_RUN, *settings, "optimizer.lr=0.003", f"out={run}").status == 0
     assert cv2.imread(str(run / "normality.png")).std() > 0
     done = line.inspect(line.build(seed=5).pixels, "--design", line.design, "--model", run)
-    unusual = [each["ref"] for each in done.calls if each["kind"] == "unusual"]
-    assert len(unusual) >= 12 and set(unusual) == {"U1"}
+    unusual = [each for each in done.calls if each["kind"] == "unusual"]
+    failed = [each["ref"] for each in unusual if each["verdict"] == "fail"]
+    assert len(failed) >= 12 and set(failed) == {"U1"}
+    # The threshold is set on one small board, so a few of the 40 good joints may be held.
+    assert sum(each["ref"] != "U1" for each in unusual) <= 4
 
 
 def test_good_joints_alone_will_do(dataset, cli, tmp_path):

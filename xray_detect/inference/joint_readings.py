@@ -17,6 +17,7 @@ from xray_detect.models.joint_layout import (
     FLAGS,
     MOVE,
     MOVE_SPREAD,
+    MOVE_SPREAD_RANGE,
     MOVE_UNITS,
 )
 
@@ -69,7 +70,8 @@ class Readings:
 
     def moves_mm(self, spans_mm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each terminal's move outward and sideways, and the standard deviations of those."""
-        moves, scales = self.outputs[..., MOVE], np.exp(self.outputs[..., MOVE_SPREAD].clip(-4, 2))
+        moves = self.outputs[..., MOVE]
+        scales = np.exp(self.outputs[..., MOVE_SPREAD].clip(*MOVE_SPREAD_RANGE))
         variances = (2 * scales**2).mean(axis=1) + moves.var(axis=1)
         unit_mm = spans_mm / MOVE_UNITS
         return moves.mean(axis=1) * unit_mm, np.sqrt(variances) * unit_mm

@@ -1,12 +1,12 @@
 """Cuts out each joint as the ensemble sees it, in training and inspection alike.
 
 A view is stretched over the pad and a margin, with the toe to the right, so that all joints look
-much alike. Beside it lie the median of like joints, and what the design puts there.
+much alike. Beside it lie the median of like joints, and what the design puts there. A wide view
+shows the body too, which tells whether a part is there and how it lies.
 """
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import cv2
 import numpy as np
@@ -20,14 +20,15 @@ from dataset_gen.simulate.sketch import SUBPIXEL_BITS
 from dataset_gen.taxonomy import CLASS_NAMES
 from dataset_gen.terminals import ROLES, Terminals
 from dataset_gen.window import grey_window
-from xray_detect.models.joint_layout import FACT_COUNT, PICTURE_CHANNELS, VIEW_PX
+from xray_detect.models.joint_layout import CHANNEL_COUNT, FACT_COUNT, VIEW_PX, WIDE
 
 ROLE_FACTS = slice(len(CLASS_NAMES), len(CLASS_NAMES) + len(ROLES))
 _SPAN_FACTOR, _SPAN_MARGIN_MM = 1.45, 0.8
+_WIDE_FACTOR, _WIDE_INWARD = 2.4, 0.15  # of the near view's mean side, and of its own
 _DRAWING_PX_PER_MM, _DRAWING_PIXELS = 32.0, 16e6
 _FINEST_PX_PER_MM = 64.0
 _LONGEST_SIDE_PX = 32000  # OpenCV's remap takes no more
-_MOST_PEERS, _PEERS_FOR_A_MEDIAN = 15, 5
+_MOST_PEERS, _PEERS_FOR_A_MEDIAN = 31, 5
 _FAINT_BODY = 0.1
 _STEPS = (np.arange(VIEW_PX, dtype=np.float32) + 0.5) / VIEW_PX - 0.5
 _GRID = np.stack(
@@ -64,7 +65,8 @@ class Sampler:
         axes = np.stack([centres, *(2 * (edge - centres) for edge in edges)], axis=1)
         steps_px = np.linalg.norm(axes[:, 1:], axis=2).prod(axis=1) ** 0.5 / VIEW_PX
         levels = np.log2(steps_px * 1.25).clip(0).astype(int)
-        views = np.empty((len(frames), VIEW_PX**2), np.float32)
+        depth = self._levels[0].shape[2:]
+        views = np.empty((len(frames), VIEW_PX**2, *depth), self._levels[0].dtype)
         for level in np.unique(levels).tolist():
             while len(self._levels) <= level:
                 self._levels.append(cv2.pyrDown(self._levels[-1]))
@@ -75,7 +77,7 @@ class Sampler:
                 views[rows] = cv2.remap(
                     self._levels[level], x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
                 )
-        return views.reshape(-1, VIEW_PX, VIEW_PX)
+        return views.reshape(-1, VIEW_PX, VIEW_PX, *depth)
 
 
 class JointViews:
@@ -96,55 +98,65 @@ class JointViews:
         self._on_top = np.array([each.part.side == "top" for each in parts])[self.owners]
         self._kinds = self._like_joints()
         self._drawings = _drawings(board, designed)
+        self._near_mm = self._frames_mm(self.spans_mm, 0)
+        sides_mm = self.spans_mm.prod(axis=1, keepdims=True) ** 0.5 * _WIDE_FACTOR
+        self._wide_mm = self._frames_mm(sides_mm, _WIDE_INWARD * (self.roles == "end"))
 
     def rows_of(self, part_number: int) -> np.ndarray:
         return np.arange(*np.searchsorted(self.owners, (part_number, part_number + 1)))
 
-    def frames_px(
-        self, matrices: Matrices, rows: np.ndarray, shifts_mm: np.ndarray | complex = 0j
-    ) -> np.ndarray:
-        frames_mm = self._frames_mm(rows, shifts_mm)
-        top, bottom = (transform(matrices[side], frames_mm) for side in SIDES)
-        return np.where(self._on_top[rows, None, None], top, bottom)
+    def frames_px(self, matrices: Matrices, rows: np.ndarray) -> np.ndarray:
+        return self._in_image(self._near_mm, matrices, rows)
 
     def inputs(
         self,
         image: Sampler,
         matrices: Matrices,
         rows: np.ndarray,
-        shifts_mm: np.ndarray | complex = 0j,
         golden: np.ndarray | None = None,
     ) -> np.ndarray:
         """For the joints `rows`, which are also all that they are compared with.
 
         `golden` has their views on a good board; those stand in where like joints are few.
         """
-        frames_px, frames_mm = self.frames_px(matrices, rows, shifts_mm), self._frames_mm(rows, 0j)
-        inputs = np.zeros((len(rows), PICTURE_CHANNELS + 1, VIEW_PX, VIEW_PX), np.float32)
+        frames_px = self.frames_px(matrices, rows)
+        inputs = np.zeros((len(rows), CHANNEL_COUNT, VIEW_PX, VIEW_PX), np.float32)
         inputs[:, 0] = views = image.cut(frames_px)
-        inputs[:, 1], peer_counts = _peers(views, self._kinds[rows])
+        typical, inputs[:, 2], peer_counts = _peers(views, self._kinds[rows])
         if golden is not None:
             few = (peer_counts < _PEERS_FOR_A_MEDIAN - 1) & ~np.isnan(golden[:, 0, 0])
-            inputs[few, 1], peer_counts[few] = golden[few], 1
-        inputs[:, 1] = (views - inputs[:, 1]) * (2 * (peer_counts > 0))[:, None, None]
-        for side, far, own in zip(SIDES, SIDES[::-1], (self._on_top[rows], ~self._on_top[rows])):
-            if not own.any():
-                continue
-            inputs[own, 2] = self._drawings[side, "pads"].cut(frames_mm[own])
-            if self.designed:
-                behind_mm = transform(np.linalg.inv(matrices[far]), frames_px[own])
-                inputs[own, 3] = self._drawings[side, "bodies"].cut(frames_mm[own])
-                inputs[own, 4] = self._drawings[far, "all"].cut(behind_mm)
-                inputs[own, 5] = self._drawings["holes"].cut(frames_mm[own])
-        inputs[:, 2:-1] *= 1 / 128
+            typical[few], peer_counts[few] = golden[few], 1
+        inputs[:, 1] = (views - typical) * (2 * (peer_counts > 0)).astype("f4")[:, None, None]
+        inputs[:, WIDE.start] = image.cut(self._in_image(self._wide_mm, matrices, rows))
+        self._draw(inputs[:, 3 : WIDE.start], self._near_mm, matrices, rows)
+        self._draw(inputs[:, WIDE.start + 1 : WIDE.stop], self._wide_mm, matrices, rows)
         inputs[:, -1, 0, :FACT_COUNT] = self._facts(rows, frames_px, views, peer_counts)
         return inputs
 
-    def _frames_mm(self, rows: np.ndarray, shifts_mm: np.ndarray | complex) -> np.ndarray:
-        reaches = np.pad(self.spans_mm[rows] / 2 * (1, 1j), ((0, 0), (1, 0)))
-        centres = self.centres_mm[rows] + shifts_mm
-        points = centres[:, None] + reaches * self.outward[rows, None]
+    def _frames_mm(self, spans_mm: np.ndarray, inward: np.ndarray | float) -> np.ndarray:
+        reaches = np.pad(spans_mm / 2 * (1, 1j), ((0, 0), (1, 0)))
+        reaches -= (inward * spans_mm[:, 0])[:, None]
+        points = self.centres_mm[:, None] + reaches * self.outward[:, None]
         return np.stack([points.real, points.imag], axis=-1)
+
+    def _in_image(self, frames_mm: np.ndarray, matrices: Matrices, rows: np.ndarray) -> np.ndarray:
+        top, bottom = (transform(matrices[side], frames_mm[rows]) for side in SIDES)
+        return np.where(self._on_top[rows, None, None], top, bottom)
+
+    def _draw(
+        self, channels: np.ndarray, frames_mm: np.ndarray, matrices: Matrices, rows: np.ndarray
+    ) -> None:
+        """Fills in pads, bodies, holes if there is a channel for them, and last the other side."""
+        for side, far, own in zip(SIDES, SIDES[::-1], (self._on_top[rows], ~self._on_top[rows])):
+            if not own.any():
+                continue
+            frames = frames_mm[rows[own]]
+            layers = self._drawings[side].cut(frames)
+            channels[own, :-1] = np.moveaxis(layers, -1, 1)[:, : channels.shape[1] - 1]
+            if self.designed:
+                behind = transform(np.linalg.inv(matrices[far]) @ matrices[side], frames)
+                channels[own, -1] = self._drawings[far].cut(behind)[..., -1]
+        channels *= 1 / 128
 
     def _like_joints(self) -> np.ndarray:
         numbers: dict[tuple, int] = {}
@@ -179,21 +191,24 @@ class JointViews:
         return np.pad(np.column_stack(columns), ((0, 0), (0, FACT_COUNT - len(columns))))
 
 
-def _peers(views: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each view, what the others of its kind look like, and how many they are."""
-    typical, counts = np.empty_like(views), np.empty(len(views))
+def _peers(views: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each view, what the others of its kind look like, how they vary, and their number."""
+    typical, spreads, counts = np.empty_like(views), np.zeros_like(views), np.empty(len(views))
     order = np.argsort(kinds, kind="stable")
     for group in np.split(order, np.flatnonzero(np.diff(kinds[order])) + 1):
         counts[group] = others = len(group) - 1
         if len(group) >= _PEERS_FOR_A_MEDIAN:
             some = np.sort(views[group[:: math.ceil(len(group) / _MOST_PEERS)]], axis=0)
-            typical[group] = some[len(some) // 3 : len(some) - len(some) // 3].mean(axis=0)
+            third, quarter = len(some) // 3, len(some) // 4
+            typical[group] = some[third : len(some) - third].mean(axis=0)
+            spreads[group] = 2 * (some[-1 - quarter] - some[quarter])
         else:
             typical[group] = (views[group].sum(axis=0) - views[group]) / max(others, 1)
-    return typical, counts
+    return typical, spreads, counts
 
 
-def _drawings(board: Board, designed: bool) -> dict[Any, Sampler]:
+def _drawings(board: Board, designed: bool) -> dict[Side, Sampler]:
+    """Each side's layers: pads, bodies, holes, and what the side shows from behind."""
     x0, y0, x1, y1 = board.box_xyxy_mm
     view_mm = (x0 - 5, y0 - 5, x1 + 5, y1 + 5)
     room = math.sqrt(_DRAWING_PIXELS / ((x1 - x0 + 10) * (y1 - y0 + 10)))
@@ -205,21 +220,18 @@ def _drawings(board: Board, designed: bool) -> dict[Any, Sampler]:
             cv2.fillPoly(values, [ring], round(level * 160), shift=SUBPIXEL_BITS)
         return values
 
-    layers: dict[Any, np.ndarray] = {}
+    holes, drawings = drawn([]), {}
+    drills = [(via.x_mm, via.y_mm, via.drill_mm) for via in board.vias]
+    for hole in (*board.holes, *(pad.hole for pad in board.pads if pad.hole)):
+        drills.append((hole.x_mm, hole.y_mm, hole.diameter_mm))
+    for centre, (*_, diameter) in zip(canvas.fixed_point([d[:2]] for d in drills), drills):
+        radius = round(diameter / 2 * canvas.px_per_mm * 2**SUBPIXEL_BITS)
+        cv2.circle(holes, centre[0].tolist(), radius, 160, -1, shift=SUBPIXEL_BITS)
     for side in SIDES:
-        pads = [(pad.outline_mm(), 1.0) for pad in board.pads if pad.side == side or pad.hole]
-        layers[side, "pads"] = drawn(pads)
-        if designed:
-            parts = [p for p in board.components if p.fitted and p.side == side and p.body_mm]
-            bodies = [(p.body_mm, BODY_DENSITIES.get(p.class_name, _FAINT_BODY)) for p in parts]
-            layers[side, "bodies"] = drawn(sorted(bodies, key=lambda body: body[1]))
-            layers[side, "all"] = cv2.scaleAdd(layers[side, "pads"], 0.5, layers[side, "bodies"])
-    if designed:
-        layers["holes"] = holes = np.zeros(canvas.shape, np.uint8)
-        drills = [(via.x_mm, via.y_mm, via.drill_mm) for via in board.vias]
-        for hole in (*board.holes, *(pad.hole for pad in board.pads if pad.hole)):
-            drills.append((hole.x_mm, hole.y_mm, hole.diameter_mm))
-        for centre, (*_, diameter) in zip(canvas.fixed_point([d[:2]] for d in drills), drills):
-            radius = round(diameter / 2 * canvas.px_per_mm * 2**SUBPIXEL_BITS)
-            cv2.circle(holes, centre[0].tolist(), radius, 160, -1, shift=SUBPIXEL_BITS)
-    return {name: Sampler(values, canvas.mm_to_px()) for name, values in layers.items()}
+        pads = drawn([(pad.outline_mm(), 1) for pad in board.pads if pad.side == side or pad.hole])
+        parts = [p for p in board.components if p.fitted and p.side == side and p.body_mm]
+        shapes = [(p.body_mm, BODY_DENSITIES.get(p.class_name, _FAINT_BODY)) for p in parts]
+        bodies = drawn(sorted(shapes, key=lambda shape: shape[1]) if designed else [])
+        layers = cv2.merge([pads, bodies, holes, cv2.addWeighted(pads, 0.5, bodies, 1, 0)])
+        drawings[side] = Sampler(layers, canvas.mm_to_px())
+    return drawings

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from dataset_gen.board import Board
+from dataset_gen.board import Board, Component
 from dataset_gen.detections import Detections
 from dataset_gen.geometry import BoxXYXY, bounds, transform
 from dataset_gen.register.fitted import Presence
@@ -22,6 +22,7 @@ from xray_detect.inspection.sightings import Sightings
 _BELIEVED = 0.5  # after calibration
 _LIKELY = 0.4  # before it
 _DOUBTED = 0.3  # a chance of being missing that an empty footprint's other signs make up for
+_CONCEIVABLE = 0.005  # below this chance, a leadless package needs no second witness
 _LEADLESS = ("qfn", "bga")
 _ICS = ("sot", "sop", "qfp", *_LEADLESS)
 _ASTRAY_MM = 0.25
@@ -126,13 +127,14 @@ class PlacedBoard:
             yield replace(fault, verdict="pass") if excused else fault
             return
         leadless = terminals.part.class_name in _LEADLESS
-        if limits.missing and leadless and not self.sightings.in_place(row):
+        unseen = leadless and not self.sightings.in_place(row)
+        if limits.missing and unseen and joints.fault(clear, terminals).chance > _CONCEIVABLE:
             reason = "its solder is there, but the package is not seen"
             yield Finding("missing", "review", box, reason=reason)
         else:
             yield Finding("missing", "pass", box)
         if limits.wrong_package and (seen := self.sightings.other_package(row)):
-            yield _wrong_package(terminals.part.class_name, seen, box)
+            yield from _wrong_package(terminals.part, seen, box)
         if pose:
             yield from placement_findings(terminals, pose, limits, box)
         yield from joint_findings(joints, places, self.solder_mask)
@@ -144,8 +146,10 @@ class PlacedBoard:
         if not len(movable := clear[views.roles[joints.rows[clear]] != "pin"]):
             return None
         rows = joints.rows[movable]
-        moves = joints.readings.of(movable).moves_mm(views.spans_mm[rows])
-        return fit_pose(views.parts[number], rows - views.rows_of(number)[0], *moves)
+        readings = joints.readings.of(movable)
+        moves = readings.moves_mm(views.spans_mm[rows])
+        fitted = fit_pose(views.parts[number], rows - views.rows_of(number)[0], *moves)
+        return replace(fitted, misplaced=float(readings.chance("misplaced").mean()))
 
     def _seen_elsewhere(
         self, row: int, clear: np.ndarray, pose: FittedPose | None, limits: PartLimits
@@ -214,12 +218,15 @@ class PlacedBoard:
                 )
 
 
-def _wrong_package(designed: str, seen: str, box: BoxXYXY) -> Finding:
+def _wrong_package(part: Component, seen: str, box: BoxXYXY) -> Iterator[Finding]:
     # A capacitor of a few pF is as faint as a resistor, and a leadless diode nearly as dense.
+    designed = part.class_name
+    if (designed, seen) == ("capacitor", "resistor") and not part.is_dense_capacitor:
+        return
     dense_chip = seen == "capacitor" and designed in ("resistor", *_ICS)
     sure = dense_chip or (seen in _ICS and designed in ("resistor", "capacitor"))
     reason = f"it looks like a {seen}, and the design has a {designed}"
-    return Finding("wrong_package", "fail" if sure else "review", box, reason=reason)
+    yield Finding("wrong_package", "fail" if sure else "review", box, reason=reason)
 
 
 def _unproven(finding: Finding) -> Finding:

@@ -15,12 +15,15 @@ _PRIOR_MOVE_MM = 0.25  # the standard deviation of a move that no joint says any
 _INDEPENDENT_JOINTS = 6  # like joints err alike, so more of them add no certainty
 _SURE_DEVIATIONS = 2.0
 _OUTLIER_DEVIATIONS = 2.5
+_HARDLY_MISPLACED, _LIKELY_MISPLACED = 0.15, 0.55
+_LIMIT_KEYS = ("offset_mm", "rotation_deg", "side_overhang_percent", "end_overhang_percent")
 
 
 @dataclass(frozen=True)
 class FittedPose:
     pose: Pose
     errors: tuple[Pose, ...] = ()  # the axes of its uncertainty, each both ways
+    misplaced: float | None = None  # the ensemble's chance that it is over a default limit
 
 
 def fit_pose(
@@ -45,8 +48,28 @@ def fit_pose(
 
 def placement_findings(
     terminals: Terminals, fitted: FittedPose, limits: PartLimits, box: BoxXYXY
+) -> list[Finding]:
+    """Without the part's reference. An overhang names the joint where it is largest.
+
+    The ensemble can know whether a part is misplaced, and still not in which direction.
+    """
+    own, usual = (
+        np.array([getattr(each, key) for key in _LIMIT_KEYS], float)
+        for each in (limits, PartLimits)
+    )
+    chance = math.nan if fitted.misplaced is None else fitted.misplaced
+    vouched_for = chance < _HARDLY_MISPLACED and not (own < usual).any()
+    offset, *others = _measured(terminals, fitted, limits, box, vouched_for)
+    passed = all(each.verdict == "pass" for each in (offset, *others))
+    if passed and chance > _LIKELY_MISPLACED and (own <= usual).all():
+        reason = "its joints look out of place, in a way that no one move explains"
+        offset = replace(offset, verdict="review", reason=reason, confidence=round(chance, 3))
+    return [offset, *others]
+
+
+def _measured(
+    terminals: Terminals, fitted: FittedPose, limits: PartLimits, box: BoxXYXY, vouched_for: bool
 ) -> Iterator[Finding]:
-    """Without the part's reference. An overhang names the joint where it is largest."""
     (shift, turn), errors = fitted.pose, fitted.errors
     possible = [Pose(shift + error.shift_mm, turn + error.turn_rad) for error in errors]
     poses = (fitted.pose, *possible, *errors)
@@ -63,10 +86,11 @@ def placement_findings(
         readings, uncertainties = np.split(values.max(axis=1), [1 + len(errors)])
         value = round(float(readings[0]), 3 if unit == "mm" else 1)
         finding = Finding(kind, judged(value, limit), box, value, limit, unit)
+        vague = not vouched_for and judged(uncertainties.max(initial=0), limit) == "fail"
         if finding.verdict == "fail" and judged(readings.min(), limit) == "pass":
             reason = "over the limit by less than the uncertainty"
             finding = replace(finding, verdict="review", reason=reason)
-        elif finding.verdict == "pass" and judged(uncertainties.max(initial=0), limit) == "fail":
+        elif finding.verdict == "pass" and vague:
             reason = "the uncertainty is larger than the limit"
             finding = replace(finding, verdict="review", reason=reason)
         if kind == "offset":

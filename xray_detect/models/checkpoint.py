@@ -61,4 +61,7 @@ def load_model(path: Path | None = None) -> tuple[Model, ModelCard]:
 
 
 def load_weights(model: Model, path: Path | None) -> None:
-    model.load_state_dict(safetensors.torch.load(read_weights(path)))
+    try:
+        model.load_state_dict(safetensors.torch.load(read_weights(path)))
+    except RuntimeError as error:
+        raise InputError(f"{path}: its weights are not those of the network it names") from error

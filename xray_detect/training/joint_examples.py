@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import torch
+from torch import Tensor
 
-from dataset_gen.simulate.defects import JOINT_FAULTS, PART_FAULTS, PartTruth
+from dataset_gen.simulate.defects import JOINT_FAULTS, PART_FAULTS, PartTruth, misplacement
 from dataset_gen.workmanship import PartLimits
 from xray_detect.inference.joint_views import JointViews
 from xray_detect.models.joint_layout import BIN_CENTRES, FLAGS, MOVE_UNITS
@@ -29,7 +31,7 @@ def labels_of(truths: Sequence[PartTruth], views: JointViews) -> np.ndarray:
     labels = np.column_stack(list(columns.values())).astype(np.float32)
     labels[:, :2] = (labels[:, :2] / views.spans_mm).clip(-0.6, 0.6) * MOVE_UNITS
     if not views.designed:
-        labels[:, :2] = np.nan
+        labels[:, [0, 1, LABEL_NAMES.index("misplaced")]] = np.nan
     return labels
 
 
@@ -42,6 +44,8 @@ def _label(truth: PartTruth, name: str) -> np.ndarray:
         return ((truth.cover_mm - least) / (most - least)).clip(0, 1)
     if truth.defect in PART_FAULTS:
         return np.full(len(terminals), np.nan)
+    if name == "misplaced":
+        return np.full(len(terminals), misplacement(terminals, truth.pose) > 1)
     if name in JOINT_FAULTS:
         return np.equal(truth.joint_defects, name)
     if name in truth.measures:
@@ -77,10 +81,21 @@ def drawn(
             rows = rng.choice(len(group.weights), share, p=group.weights / total)
             inputs.append(group.inputs[rows])
             labels.append(group.labels[rows])
-    views, answers = np.concatenate(inputs, dtype=np.float32), np.concatenate(labels)
-    views[::2, :-1] = views[::2, :-1, ::-1]  # a joint's mirror image is a joint
-    answers[::2, LABEL_NAMES.index("sideways")] *= -1
-    return views, answers
+    return np.concatenate(inputs), np.concatenate(labels)
+
+
+def half_mirrored(views: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+    """A joint's mirror image is a joint."""
+    views, labels = views.clone(), labels.clone()
+    views[::2, :-1] = views[::2, :-1].flip(2)
+    labels[::2, LABEL_NAMES.index("sideways")] *= -1
+    return views, labels
+
+
+def remixed(batches: list[tuple[Tensor, Tensor]]) -> tuple[Tensor, Tensor]:
+    views, labels = map(torch.cat, zip(*batches))
+    order = torch.randperm(len(views), device=views.device)
+    return half_mirrored(views[order], labels[order])
 
 
 def defects_of(truths: Sequence[PartTruth], views: JointViews) -> np.ndarray:

@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+import torch
 
 from dataset_gen.board import Board, Pad
-from dataset_gen.geometry import placement
+from dataset_gen.geometry import as_polygon, placement
 from dataset_gen.simulate.dice import Dice
 from dataset_gen.simulate.scene import Projection, Simulated, view_matrix
 from dataset_gen.simulate.stream import DefectPool
@@ -16,25 +17,31 @@ from xray_detect.inference.joint_views import JointViews, Sampler
 from xray_detect.models.joint_layout import MOVE_UNITS
 from xray_detect.training.joint_examples import LABEL_NAMES, Examples, labels_of
 
-_PICTURES_PER_BOARD, _PICTURES_PER_STEP, _PICTURES_KEPT = 5, 2, 96
+_PICTURES_PER_BOARD, _DRAWS_PER_PICTURE = 4, 200
+# Of a small pool the network learns the joints by heart. A picture takes 5 MB.
+_FIRST_PICTURES, _PICTURES_KEPT = 64, 800
 _BOARDS_KEPT = 16
 _UNDESIGNED_SHARE = 0.08
 _RAW_SHARE = 0.35
-_MISDRAWN_SHARE = 0.025  # of small parts
+_MISDRAWN_SHARE = 0.035  # of small parts
 _OFF_THE_PAD = 1.0  # in pad widths: a part that lies further off is missing
 _SUBTLE = (*KINDS, "on_edge")  # these are drawn more often
 _HIDDEN, _MISSING = LABEL_NAMES.index("hidden"), LABEL_NAMES.index("missing")
 
 
 class SimulatedJoints:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, batch_size: int, lanes: int) -> None:
         self._seed, self._boards = seed, DefectPool((seed, 2000), _BOARDS_KEPT)
+        self._batch_size, self._kept = batch_size, max(_FIRST_PICTURES, _PICTURES_KEPT // lanes)
         self._pictures: dict[int, Examples | None] = {}
         self._layouts: dict[tuple[int, bool], tuple[Projection, JointViews, np.ndarray]] = {}
 
     def for_step(self, step: int) -> list[Examples]:
-        numbers = range(step * _PICTURES_PER_STEP, step * _PICTURES_PER_STEP + _PICTURES_KEPT)
-        self._pictures = {n: self._pictures.get(n) or self._picture(n) for n in numbers}
+        end = _FIRST_PICTURES + step * self._batch_size // _DRAWS_PER_PICTURE
+        self._pictures = {
+            number: self._pictures[number] if number in self._pictures else self._picture(number)
+            for number in range(max(0, end - self._kept), end)
+        }
         return [examples for examples in self._pictures.values() if examples]
 
     def _picture(self, number: int) -> Examples | None:
@@ -45,7 +52,7 @@ class SimulatedJoints:
         key = id(projection), not dice.chance(_UNDESIGNED_SHARE)
         if key not in self._layouts:  # it holds the projection, so that no other gets its id
             self._layouts = dict(list(self._layouts.items())[-2 * _BOARDS_KEPT :])
-            self._layouts[key] = projection, *_layout(projection, designed=key[1])
+            self._layouts[key] = projection, *_layout(projection, key[1])
         return _examples(*self._layouts[key], dice)
 
 
@@ -53,13 +60,48 @@ def _layout(projection: Projection, designed: bool) -> tuple[JointViews, np.ndar
     assert projection.flaws is not None
     truths, board = projection.flaws.truths, projection.board
     parts = [truth.terminals for truth in truths]
+    dice = Dice(projection.px_per_mm)  # which each board draws anew
     if not designed:
-        dice = Dice(len(parts))
         parts = [_as_seen(each, dice) for each in parts]
         pads = tuple(pad for each in parts for pad in each.pads)
-        board = Board("", loose_pads=pads, outline_mm=board.outline_mm)
-    views = JointViews(board, parts, designed)
-    return views, labels_of(truths, views)
+        views = JointViews(Board("", loose_pads=pads, outline_mm=board.outline_mm), parts, False)
+        return views, labels_of(truths, views)
+    shifts = [_misdrawing(each, dice) for each in parts]
+    parts = [_shifted(each, shift) if shift else each for each, shift in zip(parts, shifts)]
+    drawn = {each.part.ref: each.part for each in parts}
+    components = tuple(drawn.get(part.ref, part) for part in board.components)
+    views = JointViews(replace(board, components=components), parts)
+    labels = labels_of(truths, views)
+    for number in np.flatnonzero(shifts).tolist():
+        _relabel(labels, views, number, shifts[number])
+    return views, labels
+
+
+def _misdrawing(terminals: Terminals, dice: Dice) -> complex:
+    """The design puts a few small parts beside their true pads, by so many mm."""
+    if len(terminals) > 6 or not dice.chance(_MISDRAWN_SHARE):
+        return 0j
+    aside_mm = terminals.widths_mm[0] * terminals.outward[0] * 1j
+    return dice.within(2.4) * aside_mm * np.exp(1j * dice.gauss(0, 0.3))
+
+
+def _shifted(terminals: Terminals, shift_mm: complex) -> Terminals:
+    part, x, y = terminals.part, shift_mm.real, shift_mm.imag
+    pads = tuple(replace(pad, x_mm=pad.x_mm + x, y_mm=pad.y_mm + y) for pad in part.pads)
+    part = replace(part, pads=pads, body_mm=as_polygon(np.add(part.body_mm, (x, y))))
+    return replace(terminals, part=part, centres_mm=terminals.centres_mm + shift_mm)
+
+
+def _relabel(labels: np.ndarray, views: JointViews, number: int, shift_mm: complex) -> None:
+    rows, widths = views.rows_of(number), abs(shift_mm) / views.parts[number].widths_mm[0]
+    local = shift_mm / views.outward[rows]
+    shift = np.column_stack([local.real, local.imag]) / views.spans_mm[rows] * MOVE_UNITS
+    moves = labels[rows, :2] - shift
+    labels[rows] = np.nan
+    if widths > _OFF_THE_PAD:
+        labels[rows, _MISSING] = 1
+    else:
+        labels[rows, :2] = moves
 
 
 def _as_seen(terminals: Terminals, dice: Dice) -> Terminals:
@@ -91,7 +133,7 @@ def _examples(
     px_per_mm = dice.log_uniform(*dice.choice(((8, 16), (12, 30), (24, 46))))
     picture = whole_picture(projection, px_per_mm, dice)
 
-    error_px = 0.1 + 0.008 * px_per_mm  # of registration
+    error_px = 0.1 + 0.013 * px_per_mm  # registration misses the parallax of a slight tilt
     matrices = {
         side: placement(dice.gauss(0, error_px), dice.gauss(0, error_px)) @ matrix
         for side, matrix in picture.mm_to_px.items()
@@ -109,26 +151,9 @@ def _examples(
     weights = (np.bincount(views.owners).clip(32) / 32)[views.owners] ** -0.5
     kinds = [truth.defect or kind for truth in picture.truths for kind in truth.joint_defects]
     weights[np.isin(kinds, _SUBTLE)] *= 2.5
-    shifts = _misdraw(views, labels, dice) if views.designed else 0j
     image = Sampler.of_radiograph(picture.pixels, False, px_per_mm)
-    inputs = views.inputs(image, matrices, rows, shifts).astype(np.float16)
-    return Examples(inputs, labels, weights)
-
-
-def _misdraw(views: JointViews, labels: np.ndarray, dice: Dice) -> np.ndarray:
-    """Has the design put a few small parts beside their true pads. Gives each view's shift."""
-    counts, numbers = np.bincount(views.owners), dice.arrays
-    chosen = (numbers.random(len(counts)) < _MISDRAWN_SHARE) & (counts <= 6)
-    widths = numbers.uniform(-2.4, 2.4, len(counts)) * chosen
-    aside_mm = np.array([each.widths_mm[0] * each.outward[0] * 1j for each in views.parts])
-    shifts = (widths * aside_mm * np.exp(1j * numbers.normal(0, 0.3, len(counts))))[views.owners]
-    rows = np.flatnonzero(chosen[views.owners])
-    local = shifts[rows] / views.outward[rows]
-    shift = np.column_stack([local.real, local.imag]) / views.spans_mm[rows] * MOVE_UNITS
-    moves, far = labels[rows, :2] - shift, abs(widths[views.owners[rows]]) > _OFF_THE_PAD
-    labels[rows] = np.nan
-    labels[rows[~far], :2], labels[rows[far], _MISSING] = moves[~far], 1
-    return shifts
+    inputs = views.inputs(image, matrices, rows)
+    return Examples(torch.from_numpy(inputs).half().numpy(), labels, weights)
 
 
 def _blot(pixels: np.ndarray, dice: Dice) -> np.ndarray:

@@ -1,5 +1,6 @@
 """The joints task: teaches the ensemble that `inspect` judges solder joints with."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,17 +24,19 @@ from xray_detect.models.joint_layout import (
     FLAGS,
     MOVE,
     MOVE_SPREAD,
+    MOVE_SPREAD_RANGE,
 )
 from xray_detect.resources import shipped
 from xray_detect.training.cache import Cache
 from xray_detect.training.ingredients import Ingredients
-from xray_detect.training.joint_examples import Examples, drawn
+from xray_detect.training.joint_examples import Examples, drawn, half_mirrored, remixed
 from xray_detect.training.joint_stream import SimulatedJoints
 from xray_detect.training.joint_validation import JointValidation, own_trial, simulated_trial
 from xray_detect.training.own_joints import own_examples, read_bad_joints, with_made_defects
+from xray_detect.training.supply import Lanes, Replay
 from xray_detect.training.task import Task
 
-_VERDICT_WEIGHT, _MOVE_WEIGHT, _MEASURE_WEIGHT = 3.0, 0.2, 0.3
+_VERDICT_WEIGHT, _MOVE_WEIGHT, _MEASURE_WEIGHT = 3.0, 0.4, 0.3
 _MEASURE_OF_KIND = [list(BIN_CENTRES).index(measure) for measure, _, _ in MEASURED_KINDS.values()]
 _BINS_OVER = np.array(
     [bins_over(kind, getattr(PartLimits, key)) for kind, (_, key, _) in MEASURED_KINDS.items()]
@@ -46,9 +49,9 @@ PLOT_NAME = "normality.png"
 class JointBatches(Dataset):
     """Item n is the batch of step n."""
 
-    def __init__(self, own: list[Examples], batch_size: int, seed: int) -> None:
+    def __init__(self, own: list[Examples], batch_size: int, lanes: int, seed: int) -> None:
         self._own, self._batch_size, self._seed = own, batch_size, seed
-        self._simulated = SimulatedJoints(seed)
+        self._simulated = SimulatedJoints(seed, batch_size, lanes)
 
     def __getitem__(self, step: int) -> tuple[Tensor, Tensor]:
         rng = np.random.default_rng([self._seed, step])
@@ -57,7 +60,7 @@ class JointBatches(Dataset):
         if own_count:
             own_views, own_labels = with_made_defects(*drawn(self._own, own_count, rng), rng)
             views, labels = np.concatenate([views, own_views]), np.concatenate([labels, own_labels])
-        return torch.from_numpy(views), torch.from_numpy(labels)
+        return half_mirrored(torch.from_numpy(views), torch.from_numpy(labels))
 
 
 def joints_task(config: DictConfig, given: Ingredients, lanes: int, cache: Cache) -> Task:
@@ -77,9 +80,20 @@ def joints_task(config: DictConfig, given: Ingredients, lanes: int, cache: Cache
     if held_out:
         trials = {"own": own_trial(own_examples(held_out, bad)), **trials}
     validate = JointValidation(trials, Path(config.out) / PLOT_NAME)
-    batches = JointBatches(own, config.task.batch_size, config.seed)
+    batches = Lanes(partial(JointBatches, own, config.task.batch_size, lanes), config.seed, lanes)
     count = sum(len(each.labels) for each in own)
-    return Task(model, card, "network", _losses, batches, validate, False, example_count=count)
+    replay = Replay(config.task.replays, remixed)
+    return Task(
+        model,
+        card,
+        "network",
+        _losses,
+        batches,
+        validate,
+        False,
+        replay=replay,
+        example_count=count,
+    )
 
 
 def _first_model(config: DictConfig, given: Ingredients) -> tuple[Model, ModelCard]:
@@ -110,7 +124,7 @@ def _losses(network: JointEnsemble, views: Tensor, labels: Tensor) -> dict[str, 
         [2, len(FLAGS), len(BIN_CENTRES)], 2
     )
 
-    spreads = outputs[..., MOVE_SPREAD].clamp(-4, 2)
+    spreads = outputs[..., MOVE_SPREAD].clamp(*MOVE_SPREAD_RANGE)
     move = (outputs[..., MOVE] - moves).abs() * (-spreads).exp() + spreads
     logits = outputs[..., FLAG_LOGITS]
     flag = F.binary_cross_entropy_with_logits(logits, flags.expand_as(logits), reduction="none")

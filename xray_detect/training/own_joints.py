@@ -27,7 +27,7 @@ _GOOD = np.array(
 _GOOD_SPREAD = 0.3  # of the solder, in doublings: good joints are not all nominal
 _BAD_SHARE = 0.15  # of the draws, however few the bad joints are
 _MADE_SHARE = 0.15
-_MOST_JOINTS = 40_000  # 14 kB each
+_MOST_JOINTS = 30_000  # 25 kB each
 
 
 def read_bad_joints(path: Path, samples: Sequence[Sample]) -> BadJoints:
@@ -131,7 +131,7 @@ def with_made_defects(
     labels[good, LABEL_NAMES.index("solder_factor")] = rng.normal(0, _GOOD_SPREAD, good.sum())
     ys, xs = np.ogrid[:VIEW_PX, :VIEW_PX]
     for row in np.flatnonzero(good & (rng.random(len(good)) < _MADE_SHARE)):
-        picture = views[row, 0]
+        picture = views[row, 0].astype(np.float32)
         dark, bright = np.percentile(picture, (3, 85))
         wiped = rng.random() < 0.5  # solder goes from the pad, or comes to its rim
         off_centre = rng.normal(0, 1.5, 2) if wiped else rng.uniform(5, 9) * _any_way(rng)
