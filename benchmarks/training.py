@@ -13,6 +13,7 @@ import torch
 from torchvision.models.detection import fasterrcnn_resnet50_fpn
 
 from dataset_gen.taxonomy import CLASS_NAMES
+from xray_detect.models.stock import torchvision_targets
 from xray_detect.training.learner import Learner
 from xray_detect.training.run import train
 from xray_detect.training.settings import compose_config
@@ -42,12 +43,9 @@ def stock() -> float:
     batches, times = TileBatches([(SimulatedTiles(0), 1)], CLASS_NAMES, 2, 800, 0, 1), []
     for step in range(3):
         images, target = batches[step]
-        wanted = [target.where(~target.ignored & (target.image_numbers == n)) for n in (0, 1)]
+        wanted = torchvision_targets(target, len(images))
         started = time.perf_counter()
-        losses = model(
-            list(images.expand(-1, 3, -1, -1) / 255),
-            [{"boxes": each.boxes_xyxy, "labels": each.labels + 1} for each in wanted],
-        )
+        losses = model(list(images.expand(-1, 3, -1, -1) / 255), wanted)
         optimizer.zero_grad()
         sum(losses.values()).backward()
         optimizer.step()

@@ -22,6 +22,7 @@ _TALLNESS = dict.fromkeys(("capacitor", "polar_capacitor", "inductor"), 0.5)
 _TALLNESS |= dict.fromkeys(("connector", "switch", "other"), 0.3)
 _TALLEST_MM = 8.0
 _SLICE_STEP_MM, _MOST_SLICES = 0.1, 8
+_RAISED_SHARE = 0.7  # of a tall part's metal
 
 
 def surface_height_mm(board: Board, side: Side) -> float:
@@ -76,10 +77,11 @@ def _stand(
     """A slanted ray sees a tall part as slices side by side. The lowest holds the solder too."""
     lean_mm = abs(height_mm) * math.hypot(*canvas.slant)
     slices = min(_MOST_SLICES, int(lean_mm / _SLICE_STEP_MM))
-    raised = 0.7 * bool(slices)
-    canvas.paste(sketch.filled(sketch.values * (1 - raised)), to_board, foot_mm)
+    if not slices:
+        return canvas.paste(sketch, to_board, foot_mm)
+    canvas.paste(sketch.filled(sketch.values * (1 - _RAISED_SHARE)), to_board, foot_mm)
+    layer = sketch.filled(sketch.values * (_RAISED_SHARE / slices))
     for number in range(1, slices + 1):
-        layer = sketch.filled(sketch.values * (raised / slices))
         canvas.paste(layer, to_board, foot_mm + height_mm * number / slices)
 
 

@@ -20,7 +20,7 @@ class Solder:
     spread: float  # the share of a land that it wets
     voiding: float | None  # from 0, which leaves a few, to 1; None for no void at all
     dice: Dice
-    beading: float = 0.0  # from 0, for joints that fill their lands' corners, to 1 for round beads
+    beading: float  # from 0, for joints that fill their lands' corners, to 1 for round beads
 
     @classmethod
     def random(cls, materials: Materials, dice: Dice) -> Self:

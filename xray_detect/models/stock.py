@@ -17,6 +17,14 @@ _ANCHOR_SIDES_PX = (12, 28, 64, 128, 256)
 _PARTS_PER_TILE = 10_000
 
 
+def torchvision_targets(target: Target, image_count: int) -> list[dict[str, Tensor]]:
+    """For each image, the parts to find. Label 0 is the background there."""
+    wanted = (
+        target.where(~target.ignored & (target.image_numbers == n)) for n in range(image_count)
+    )
+    return [{"boxes": each.boxes_xyxy, "labels": each.labels + 1} for each in wanted]
+
+
 class _Pyramid(nn.Module):
     out_channels = _CHANNELS
 
@@ -54,12 +62,7 @@ class StockDetector(nn.Module):
         return found["boxes"], scores
 
     def losses(self, images: Tensor, target: Target) -> dict[str, Tensor]:
-        wanted = (
-            target.where(~target.ignored & (target.image_numbers == n)) for n in range(len(images))
-        )
-        _, losses = self._run(
-            images, [{"boxes": t.boxes_xyxy, "labels": t.labels + 1} for t in wanted]
-        )
+        _, losses = self._run(images, torchvision_targets(target, len(images)))
         return losses
 
     def _run(
