@@ -26,6 +26,17 @@ def weights(model):
     return load_model(model)[0].network.state_dict()
 
 
+def test_a_run_in_fp32_multiplies_nothing_in_bf16(cli, tiny, tmp_path):
+    """A processor without bf16 emulates it, which made Muon's update most of a step."""
+    with torch.profiler.profile(record_shapes=True) as profile:
+        run = cli(
+            "train", *tiny("detect"), "optimizer=muon", "trainer.max_steps=1", f"out={tmp_path}"
+        )
+    products = [event for event in profile.events() if event.name == "aten::addmm"]
+    assert run.status == 0 and len(products) > 100
+    assert {event.input_dtypes[1] for event in products} == {"float"}
+
+
 def test_an_interrupted_run_ends_as_an_unbroken_one(cli, tmp_path, monkeypatch):
     settings = ["train", "source=shipped", "scenario=freeze", *QUICK[1:], "trainer.max_steps=5"]
     settings.append("trainer.checkpoint_every=2")

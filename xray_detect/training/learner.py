@@ -14,6 +14,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from dataset_gen.errors import InputError
 from xray_detect.models.scenarios import Fate
+from xray_detect.training.precision import run_muon_in
 from xray_detect.training.supply import Batch, Replay
 
 Losses = Callable[[Any, Any, Any], dict[str, Tensor]]  # of a network, its inputs and the answers
@@ -132,6 +133,7 @@ class Learner(pl.LightningModule):
         options: dict[str, Any] = {}
         if plan.optimizer == "adamw" and self.device.type == "cpu":
             options["fused"] = True  # otherwise the update costs as much as a small batch
+        run_muon_in(self.trainer.precision)
         optimizer = create_optimizer_v2(groups, plan.optimizer, plan.lr, **options)
         scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: plan.factor(step))
         return {

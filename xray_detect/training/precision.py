@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import torch
+from timm.optim import muon
 from torch import Tensor, nn
 
 
@@ -23,6 +25,12 @@ def flushing_denormals() -> Iterator[None]:
         yield
     finally:
         torch.set_flush_denormal(False)
+
+
+def run_muon_in(precision: str) -> None:
+    """timm's always orthogonalises in bf16. Emulated, that takes most of a step's time."""
+    dtype = torch.bfloat16 if "bf16" in precision else torch.float32
+    muon.zeropower_via_newtonschulz = partial(muon.zeropower_via_newtonschulz, dtype=dtype)
 
 
 class _Fp32OnCpuConv(nn.Conv2d):
