@@ -22,6 +22,7 @@ import numpy as np
 
 from dataset_gen.annotate import Annotator
 from dataset_gen.designs import read_design
+from dataset_gen.designs.lands import shifted
 from dataset_gen.errors import InputError
 from dataset_gen.geometry import box_overlaps, transform
 from dataset_gen.radiograph import Radiograph, read_radiograph
@@ -75,9 +76,7 @@ def with_capacitors_moved(board):
         if alone[row] and part.class_name == "capacitor" and part.fitted:
             first, second = (complex(pad.x_mm, pad.y_mm) for pad in part.pads)
             step = cmath.rect(1, cmath.phase(second - first) + math.pi / 2)
-            pads = (replace(p, x_mm=p.x_mm + step.real, y_mm=p.y_mm + step.imag) for p in part.pads)
-            body = tuple((x + step.real, y + step.imag) for x, y in part.body_mm)
-            parts[row] = replace(part, pads=tuple(pads), body_mm=body)
+            parts[row] = shifted(part, step)
             refs.add(part.ref)
     return replace(board, components=tuple(parts)), refs
 

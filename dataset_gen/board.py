@@ -91,7 +91,7 @@ class Component:
         """Points of the body and pads, shape (n, 2). In any view, their bounds are the box."""
         return np.array([*self.body_mm, *(p for pad in self.pads for p in pad.outline_mm())])
 
-    @property
+    @cached_property
     def box_xyxy_mm(self) -> BoxXYXY:
         return bounds(self.extent_mm)
 

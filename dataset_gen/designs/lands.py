@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from dataset_gen.board import ROUNDRECT_RADIUS_SHARE, Hole, Pad, PadShape
+from dataset_gen.board import ROUNDRECT_RADIUS_SHARE, Component, Hole, Pad, PadShape
 from dataset_gen.designs.curves import single_ring
 from dataset_gen.geometry import Point, as_polygon, placement, transform
 
@@ -54,6 +54,17 @@ def moved(pad: Pad, matrix: np.ndarray) -> Pad:
         rotation_deg=heading_deg(matrix, pad.rotation_deg),
         hole=hole,
         polygon_mm=pad.polygon_mm and as_polygon(transform(matrix, pad.polygon_mm)),
+    )
+
+
+def shifted(part: Component, shift_mm: complex) -> Component:
+    matrix = placement(shift_mm.real, shift_mm.imag)
+    return replace(
+        part,
+        x_mm=part.x_mm + shift_mm.real,
+        y_mm=part.y_mm + shift_mm.imag,
+        pads=tuple(moved(pad, matrix) for pad in part.pads),
+        body_mm=as_polygon(transform(matrix, part.body_mm)),
     )
 
 

@@ -12,7 +12,7 @@ from dataset_gen.register.fitted import Presence
 from dataset_gen.terminals import Pose, Terminals
 from dataset_gen.workmanship import PartLimits
 from xray_detect.inference.joint_views import JointViews, Matrices
-from xray_detect.inspection.ensemble import MeasuredJoints
+from xray_detect.inspection.ensemble import Fault, MeasuredJoints
 from xray_detect.inspection.findings import Finding, Verdict
 from xray_detect.inspection.joints import joint_findings
 from xray_detect.inspection.limits import Limits
@@ -116,19 +116,19 @@ class PlacedBoard:
         if len(places) < len(terminals):
             reason = f"{len(terminals) - len(places)} of its joints are outside the picture"
             yield Finding("unmeasured", "review", box, reason=reason)
-        fault, pose = self._fault(row, terminals, clear, box), self._pose(number, clear)
+        fault, pose = joints.fault(clear, terminals), self._pose(number, clear)
         if moved := self._seen_elsewhere(row, clear, pose, limits):
             claimed.add(moved[0])
             found = placement_findings(terminals, FittedPose(moved[1]), limits, box)
             yield from (each for each in found if each.kind != "rotation")
             return
-        if fault:
-            excused = fault.kind == "missing" and not limits.missing
-            yield replace(fault, verdict="pass") if excused else fault
+        if faulty := self._fault_finding(row, fault, box):
+            excused = faulty.kind == "missing" and not limits.missing
+            yield replace(faulty, verdict="pass") if excused else faulty
             return
         leadless = terminals.part.class_name in _LEADLESS
         unseen = leadless and not self.sightings.in_place(row)
-        if limits.missing and unseen and joints.fault(clear, terminals).chance > _CONCEIVABLE:
+        if limits.missing and unseen and fault.chance > _CONCEIVABLE:
             reason = "its solder is there, but the package is not seen"
             yield Finding("missing", "review", box, reason=reason)
         else:
@@ -171,11 +171,8 @@ class PlacedBoard:
         too_far = abs(seen - designed) > (limits.offset_mm or np.inf)
         return (number, Pose(complex(seen - designed))) if too_far else None
 
-    def _fault(
-        self, row: int, terminals: Terminals, clear: np.ndarray, box: BoxXYXY
-    ) -> Finding | None:
-        assert self.joints is not None
-        (kind, belief, chance), presence = self.joints.fault(clear, terminals), self.presences[row]
+    def _fault_finding(self, row: int, fault: Fault, box: BoxXYXY) -> Finding | None:
+        (kind, belief, chance), presence = fault, self.presences[row]
         empty, seen = not presence.fitted, self.sightings.in_place(row)
         if not (chance > _LIKELY or (empty and (chance > _DOUBTED or not seen))):
             return None

@@ -7,7 +7,8 @@ import numpy as np
 import torch
 
 from dataset_gen.board import Board, Pad
-from dataset_gen.geometry import as_polygon, placement
+from dataset_gen.designs.lands import shifted
+from dataset_gen.geometry import placement
 from dataset_gen.simulate.dice import Dice
 from dataset_gen.simulate.scene import Projection, Simulated, view_matrix
 from dataset_gen.simulate.stream import DefectPool
@@ -86,9 +87,7 @@ def _misdrawing(terminals: Terminals, dice: Dice) -> complex:
 
 
 def _shifted(terminals: Terminals, shift_mm: complex) -> Terminals:
-    part, x, y = terminals.part, shift_mm.real, shift_mm.imag
-    pads = tuple(replace(pad, x_mm=pad.x_mm + x, y_mm=pad.y_mm + y) for pad in part.pads)
-    part = replace(part, pads=pads, body_mm=as_polygon(np.add(part.body_mm, (x, y))))
+    part = shifted(terminals.part, shift_mm)
     return replace(terminals, part=part, centres_mm=terminals.centres_mm + shift_mm)
 
 
