@@ -10,6 +10,7 @@ from dataset_gen.detections import MIN_VISIBLE_SHARE, Detections
 from dataset_gen.simulate.dice import Dice
 
 _LEVELS = np.linspace(0, 1, 256, dtype=np.float32)
+_FUSED_SHARE = 0.13
 
 
 def expose(transmission: np.ndarray, reference: np.ndarray, dice: Dice) -> np.ndarray:
@@ -20,8 +21,11 @@ def expose(transmission: np.ndarray, reference: np.ndarray, dice: Dice) -> np.nd
     scatter = dice.log_uniform(0.005, 0.12)
     signal = _detect(transmission, scatter, dice)
     floor = scatter * float(reference.mean())
-    picture = _tone(signal, reference * (1 - scatter) + floor, dice)
-    picture = _enhance(picture, dice)
+    reference = reference * (1 - scatter) + floor
+    if dice.chance(_FUSED_SHARE):
+        picture = _fuse_exposures(signal, reference, dice)
+    else:
+        picture = _enhance(_tone(signal, reference, dice), dice)
     pixels = cv2.convertScaleAbs(cv2.max(picture, 0.0), alpha=255)
     if dice.chance(0.12):
         _caption(pixels, dice)
@@ -100,11 +104,33 @@ def _enhance(picture: np.ndarray, dice: Dice) -> np.ndarray:
             knee = dice.uniform(0.04, 0.2)
             detail = knee * 1.6 * np.arcsinh(detail / knee)
         picture = 0.55 + (local - 0.55) * dice.uniform(0.15, 0.8) + detail * gain
-    if dice.chance(0.5):
-        soft = cv2.GaussianBlur(picture, (0, 0), dice.log_uniform(0.8, 3))
-        strength = dice.log_uniform(0.2, 2)
-        picture = cv2.addWeighted(picture, 1 + strength, soft, -strength, 0)
-    return picture
+    return _sharpen(picture, dice) if dice.chance(0.5) else picture
+
+
+def _sharpen(picture: np.ndarray, dice: Dice) -> np.ndarray:
+    soft = cv2.GaussianBlur(picture, (0, 0), dice.log_uniform(0.8, 3))
+    strength = dice.log_uniform(0.2, 2)
+    return cv2.addWeighted(picture, 1 + strength, soft, -strength, 0)
+
+
+def _fuse_exposures(signal: np.ndarray, reference: np.ndarray, dice: Dice) -> np.ndarray:
+    """Each place is shown in the window that suits it, so dense parts may come out light."""
+    shares = dice.log_uniform(0.005, 0.08), dice.uniform(0.1, 0.3), dice.uniform(0.4, 0.7)
+    middles = np.log(np.quantile(reference, shares)).tolist()
+    levels, sigma = cv2.log(signal), dice.log_uniform(0.8, 7)
+    reach = max(middles[-1] - middles[0], 0.1) * dice.log_uniform(0.25, 1)
+    fused, total = np.zeros_like(signal), np.zeros_like(signal)
+    for middle in middles:
+        exposure = np.tanh((levels - middle) * (dice.log_uniform(0.7, 1.5) / reach))
+        weight = _wide_blur(1.01 - exposure * exposure, sigma) ** 2 * dice.log_uniform(0.3, 3)
+        fused += weight * exposure
+        total += weight
+    picture = fused / total + (levels - middles[-1]) * (dice.uniform(0, 0.25) / reach)
+    if dice.chance(0.6):
+        picture += (picture - _wide_blur(picture, dice.log_uniform(1, 6))) * dice.uniform(0, 3)
+    gain = dice.uniform(0.14, 0.26) / (float(picture.std()) + 0.05)
+    picture = dice.uniform(0.4, 0.6) + (picture - picture.mean()) * gain
+    return _sharpen(picture, dice) if dice.chance(0.5) else picture
 
 
 def _amplify_weak_detail(picture: np.ndarray, dice: Dice) -> np.ndarray:

@@ -1,3 +1,5 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 import torch
@@ -7,7 +9,7 @@ from torchvision.ops import box_iou
 
 from xray_detect.models.checkpoint import load_model
 from xray_detect.models.detector_loss import Target, _training_proposals, detector_losses
-from xray_detect.training import joint_examples, tiles
+from xray_detect.training import joint_examples, tile_remix, tiles
 from xray_detect.training.supply import Lanes, Replay
 
 
@@ -24,13 +26,29 @@ def batch_with_dark_parts(rng, count=3, side=64):
 @given(st.integers(0, 10_000))
 def test_replayed_boxes_stay_on_their_parts(seed):
     torch.manual_seed(seed)
-    rng, replay = np.random.default_rng(seed), Replay(3, tiles.remixed)
-    for step in range(2):
-        images, target = replay(batch_with_dark_parts(rng), step)
-    assert target.image_numbers.tolist() == list(range(12))
-    for image, box in zip(images[:, 0], target.boxes_xyxy.tolist()):
-        ys, xs = (image < (image.min() + image.max()) / 2).nonzero().T
-        assert box == [xs.min(), ys.min(), xs.max() + 1, ys.max() + 1]
+    rng, replay = np.random.default_rng(seed), Replay(3, tile_remix.remixed)
+    with mock.patch.multiple(tile_remix, _STACKED_SHARE=0.5, _retoned=lambda levels: levels):
+        for step in range(2):
+            images, target = replay(batch_with_dark_parts(rng), step)
+    assert len(images) == 12 and (target.image_numbers.diff() >= 0).all()
+    for number, image in enumerate(images[:, 0]):
+        boxed = torch.zeros_like(image, dtype=torch.bool)
+        for x0, y0, x1, y1 in target.boxes_xyxy[target.image_numbers == number].int().tolist():
+            boxed[y0:y1, x0:x1] = True
+        assert torch.equal(image < 100, boxed)
+
+
+def test_replayed_tiles_vary_and_those_without_parts_are_not_stacked():
+    torch.manual_seed(0)
+    images, target = batch_with_dark_parts(np.random.default_rng(0), 60)
+    images[::4] = 200
+    batch = images, target.where(target.image_numbers % 4 > 0)
+    images, target = tile_remix.remixed([batch] * 4)
+    counts = target.image_numbers.bincount(minlength=240)
+    assert torch.equal(images[:60], batch[0].float())
+    assert counts[:60].max() == 1 and counts[60:].max() == 2 and not counts[::4].any()
+    assert images[60::4].std(dim=(2, 3)).max() < 0.01 and images[60::4].std() > 3
+    assert images.min() >= 0 and images.max() <= 255
 
 
 def test_a_mirrored_joint_has_moved_the_other_way():

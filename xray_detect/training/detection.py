@@ -36,7 +36,8 @@ from xray_detect.training.settings import listed
 from xray_detect.training.splits import Sample, subset
 from xray_detect.training.supply import Replay
 from xray_detect.training.task import Assessment, Task
-from xray_detect.training.tiles import SimulatedTiles, TileBatches, TileSource, remixed
+from xray_detect.training.tile_remix import remixed
+from xray_detect.training.tiles import SimulatedTiles, TileBatches, TileSource
 from xray_detect.training.transfer import Source, first_model
 
 _SURVEYED_SAMPLE = 9

@@ -95,33 +95,3 @@ class TileBatches(Dataset):
             torch.tensor(np.concatenate([parts.ignored for parts in tiles]) | too_small),
             torch.repeat_interleave(torch.tensor([len(parts) for parts in tiles])),
         )
-
-
-def remixed(batches: list[tuple[Tensor, Target]]) -> tuple[Tensor, Target]:
-    """As one batch. All but the first are turned or mirrored, and get another tone."""
-    images, targets = [batches[0][0].float()], [batches[0][1]]
-    for pixels, target in batches[1:]:
-        pixels, boxes = _reoriented(pixels, target.boxes_xyxy)
-        numbers = target.image_numbers + sum(map(len, images))
-        images.append(_retoned(pixels))
-        targets.append(target._replace(boxes_xyxy=boxes, image_numbers=numbers))
-    return torch.cat(images), Target(*map(torch.cat, zip(*targets)))
-
-
-def _reoriented(images: Tensor, boxes: Tensor) -> tuple[Tensor, Tensor]:
-    side, (mirrored, flipped, transposed) = images.shape[-1], (torch.rand(3) < 0.5).tolist()
-    x0, y0, x1, y1 = boxes.unbind(1)
-    if mirrored:
-        images, x0, x1 = images.flip(3), side - x1, side - x0
-    if flipped:
-        images, y0, y1 = images.flip(2), side - y1, side - y0
-    if transposed:
-        images, x0, y0, x1, y1 = images.transpose(2, 3), y0, x0, y1, x1
-    return images, torch.stack([x0, y0, x1, y1], dim=1)
-
-
-def _retoned(images: Tensor) -> Tensor:
-    powers, gains = (torch.randn(2, len(images), 1, 1, 1, device=images.device) * 0.2).exp()
-    levels = (images / 255) ** powers
-    means = levels.mean(dim=(2, 3), keepdim=True)
-    return (means + (levels - means) * gains).clamp(0, 1) * 255
