@@ -10,8 +10,8 @@ SHORT_RUN = ("task=joints", "task.batch_size=96", "task.validation_boards=1", "t
 @pytest.fixture
 def dataset(line, cli, tmp_path, monkeypatch):
     """Three good boards."""
-    monkeypatch.setattr("xray_detect.training.joint_stream._FIRST_PICTURES", 4)
-    monkeypatch.setattr("xray_detect.training.joint_stream._DRAWS_PER_PICTURE", 10**6)
+    monkeypatch.setattr("xray_detect.training.joint_stream._FIRST_BOARDS", 2)
+    monkeypatch.setattr("xray_detect.training.joint_stream._DRAWS_PER_BOARD", 10**6)
     (tmp_path / "scans").mkdir()
     for number in range(3):
         cv2.imwrite(str(tmp_path / f"scans/{number}.png"), line.build(seed=number).pixels)

@@ -18,10 +18,9 @@ from xray_detect.inference.joint_views import JointViews, Sampler
 from xray_detect.models.joint_layout import MOVE_UNITS
 from xray_detect.training.joint_examples import LABEL_NAMES, Examples, labels_of
 
-_PICTURES_PER_BOARD, _DRAWS_PER_PICTURE = 4, 200
-# Of a small pool the network learns the joints by heart. A picture takes 5 MB.
-_FIRST_PICTURES, _PICTURES_KEPT = 64, 800
-_BOARDS_KEPT = 16
+# A few draws teach the network a joint by heart, so each is drawn about once, from a large pool.
+_PICTURES_PER_BOARD, _DRAWS_PER_BOARD = 2, 320
+_FIRST_BOARDS, _BOARDS_KEPT = 20, 320  # a board takes 12 MB
 _UNDESIGNED_SHARE = 0.08
 _RAW_SHARE = 0.35
 _MISDRAWN_SHARE = 0.035  # of small parts
@@ -32,36 +31,31 @@ _HIDDEN, _MISSING = LABEL_NAMES.index("hidden"), LABEL_NAMES.index("missing")
 
 class SimulatedJoints:
     def __init__(self, seed: int, batch_size: int, lanes: int) -> None:
-        self._seed, self._boards = seed, DefectPool((seed, 2000), _BOARDS_KEPT)
-        self._batch_size, self._kept = batch_size, max(_FIRST_PICTURES, _PICTURES_KEPT // lanes)
-        self._pictures: dict[int, Examples | None] = {}
-        self._layouts: dict[tuple[int, bool], tuple[Projection, JointViews, np.ndarray]] = {}
+        self._seed, self._projections = seed, DefectPool((seed, 2000), 1)
+        self._batch_size, self._kept = batch_size, max(_FIRST_BOARDS, _BOARDS_KEPT // lanes)
+        self._boards: dict[int, list[Examples]] = {}
 
     def for_step(self, step: int) -> list[Examples]:
-        end = _FIRST_PICTURES + step * self._batch_size // _DRAWS_PER_PICTURE
-        self._pictures = {
-            number: self._pictures[number] if number in self._pictures else self._picture(number)
+        end = _FIRST_BOARDS + step * self._batch_size // _DRAWS_PER_BOARD
+        self._boards = {
+            number: self._boards[number] if number in self._boards else self._pictures(number)
             for number in range(max(0, end - self._kept), end)
         }
-        return [examples for examples in self._pictures.values() if examples]
+        return [examples for pictures in self._boards.values() for examples in pictures]
 
-    def _picture(self, number: int) -> Examples | None:
+    def _pictures(self, number: int) -> list[Examples]:
         dice = Dice(f"{self._seed} joints {number}")
-        projection = self._boards.draw(number // _PICTURES_PER_BOARD + 3, dice)
+        projection = self._projections.draw(number, dice)
         if not (projection.flaws and projection.flaws.truths):
-            return None
-        key = id(projection), not dice.chance(_UNDESIGNED_SHARE)
-        if key not in self._layouts:  # it holds the projection, so that no other gets its id
-            self._layouts = dict(list(self._layouts.items())[-2 * _BOARDS_KEPT :])
-            self._layouts[key] = projection, *_layout(projection, key[1])
-        return _examples(*self._layouts[key], dice)
+            return []
+        layout = _layout(projection, not dice.chance(_UNDESIGNED_SHARE), dice)
+        return [_examples(projection, *layout, dice) for _ in range(_PICTURES_PER_BOARD)]
 
 
-def _layout(projection: Projection, designed: bool) -> tuple[JointViews, np.ndarray]:
+def _layout(projection: Projection, designed: bool, dice: Dice) -> tuple[JointViews, np.ndarray]:
     assert projection.flaws is not None
     truths, board = projection.flaws.truths, projection.board
     parts = [truth.terminals for truth in truths]
-    dice = Dice(projection.px_per_mm)  # which each board draws anew
     if not designed:
         parts = [_as_seen(each, dice) for each in parts]
         pads = tuple(pad for each in parts for pad in each.pads)
