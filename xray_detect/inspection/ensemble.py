@@ -13,12 +13,12 @@ from dataset_gen.workmanship import PartLimits
 from xray_detect.inference.joint_readings import Readings
 from xray_detect.inference.joint_views import JointViews, Matrices, Sampler
 from xray_detect.inference.plain_network import open_network
+from xray_detect.inference.second_look import read_joints
 from xray_detect.inspection.limits import Limits
 from xray_detect.models.card import model_folder, read_card
 from xray_detect.models.joint_layout import BIN_CENTRES, VIEW_PX
 from xray_detect.resources import shipped
 
-_BATCH = 256
 _JOINTS_AT_ONCE = 4096  # bounds memory; like joints are looked for among these
 _LEAST_GOOD_NORMALITY = 0.02
 _AROUND_A_PAD = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
@@ -101,7 +101,7 @@ class Ensemble:
         for start in range(0, len(rows), _JOINTS_AT_ONCE):
             some = rows[start : start + _JOINTS_AT_ONCE]
             inputs = views.inputs(image, matrices, some, golden=good.views[some] if good else None)
-            outputs += [self._network(inputs[n : n + _BATCH]) for n in range(0, len(some), _BATCH)]
+            outputs.append(read_joints(self._network, inputs))
         readings = Readings(np.concatenate(outputs), self._card.calibration)
         of_parts = [limits.for_part(each.part.class_name, each.part.ref) for each in views.parts]
         own_limits = [of_parts[owner] for owner in views.owners[rows].tolist()]

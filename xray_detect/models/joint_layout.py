@@ -1,5 +1,7 @@
 """What the joint ensemble takes and gives. Needs no torch."""
 
+from typing import Any
+
 import numpy as np
 
 from dataset_gen.simulate.defects import JOINT_FAULTS, PART_FAULTS
@@ -26,6 +28,12 @@ MOVE_UNITS = 8  # in the side of a view
 # A member's outputs: the terminal's move outward and sideways, the logarithms of their Laplace
 # scales, a logit for each flag, and logits for the bins of each measure.
 MOVE, MOVE_SPREAD, FLAG_LOGITS = slice(0, 2), slice(2, 4), slice(4, 4 + len(FLAGS))
+SIDEWAYS = 1
 MOVE_SPREAD_RANGE = (-4, 2)
 BIN_LOGITS = slice(FLAG_LOGITS.stop, FLAG_LOGITS.stop + BIN_COUNT * len(BIN_CENTRES))
 OUTPUT_COUNT = BIN_LOGITS.stop
+
+
+def mirror(views: Any) -> None:
+    """A joint's mirror image is a joint that moved the other way. Takes an array or a tensor."""
+    views[:, :-1] = views[:, :-1, list(reversed(range(views.shape[2])))]

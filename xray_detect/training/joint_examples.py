@@ -10,7 +10,7 @@ from torch import Tensor
 from dataset_gen.simulate.defects import JOINT_FAULTS, PART_FAULTS, PartTruth, misplacement
 from dataset_gen.workmanship import PartLimits
 from xray_detect.inference.joint_views import JointViews
-from xray_detect.models.joint_layout import BIN_CENTRES, FLAGS, MOVE_UNITS
+from xray_detect.models.joint_layout import BIN_CENTRES, FLAGS, MOVE_UNITS, SIDEWAYS, mirror
 
 LABEL_NAMES = ("outward", "sideways", *FLAGS, *BIN_CENTRES)  # NaN where there is nothing to learn
 UNCLEAR = "unclear"  # a good joint, but for the stray ball of a neighbour
@@ -85,10 +85,9 @@ def drawn(
 
 
 def half_mirrored(views: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
-    """A joint's mirror image is a joint."""
     views, labels = views.clone(), labels.clone()
-    views[::2, :-1] = views[::2, :-1].flip(2)
-    labels[::2, LABEL_NAMES.index("sideways")] *= -1
+    mirror(views[::2])
+    labels[::2, SIDEWAYS] *= -1
     return views, labels
 
 

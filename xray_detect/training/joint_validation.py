@@ -13,11 +13,10 @@ from dataset_gen.atomic import write_atomically
 from dataset_gen.simulate.defects import Process
 from dataset_gen.simulate.dice import Dice
 from dataset_gen.simulate.stream import DefectPool
-from dataset_gen.terminals import ROLES
-from dataset_gen.workmanship import PartLimits
 from xray_detect.inference.joint_readings import KINDS, SURE_SHARE, Readings, any_risk
-from xray_detect.inference.joint_views import ROLE_FACTS, JointViews, Sampler
+from xray_detect.inference.joint_views import JointViews, Sampler
 from xray_detect.inference.labeller import logit
+from xray_detect.inference.second_look import read_joints, usual_risks
 from xray_detect.models.card import ModelCard
 from xray_detect.models.checkpoint import Model
 from xray_detect.training.joint_examples import Examples, defects_of
@@ -29,7 +28,6 @@ _CALLED_SHARE, _FAILED_SHARE = 0.005, 2e-4  # of good joints: at the threshold, 
 _LEAST_SPREAD = 1.0  # in log odds, between the two
 _SEED = 2**31
 _PX_PER_MM = (20, 45)
-_BATCH = 512
 
 
 @dataclass(frozen=True)
@@ -94,11 +92,12 @@ class JointValidation:
 @torch.no_grad()
 def _visible(model: Model, trial: Trial) -> tuple[Readings, np.ndarray, np.ndarray]:
     device = next(model.parameters()).device
-    batches = torch.from_numpy(trial.views).split(_BATCH)
-    outputs = torch.cat([model.network(batch.to(device).float()).cpu() for batch in batches])
-    readings = Readings(outputs.float().numpy())
-    roles = np.array(ROLES)[trial.views[:, -1, 0, ROLE_FACTS].argmax(axis=1)]
-    risks = readings.risks(roles, [PartLimits()] * len(roles))
+
+    def network(views: np.ndarray) -> np.ndarray:
+        return model.network(torch.from_numpy(views).to(device)).float().cpu().numpy()
+
+    readings = Readings(read_joints(network, trial.views))
+    risks = usual_risks(readings, trial.views)
     visible = ~readings.hidden
     visible |= not visible[~trial.bad].any()  # as an untrained network may have it
     return readings.of(visible), risks[visible], trial.bad[visible]
