@@ -6,8 +6,9 @@ import pytest
 
 from dataset_gen.annotate import Annotator
 from dataset_gen.board import Board, Component, Hole, Pad, Track, Via
-from dataset_gen.geometry import rectangle
+from dataset_gen.geometry import rectangle, transform
 from dataset_gen.radiograph import Radiograph
+from dataset_gen.register.points import PointPair
 from dataset_gen.simulate.scene import simulate
 
 
@@ -52,8 +53,11 @@ def without(board, refs):
 
 
 def annotated(design, built, seed):
-    pixels = simulate(built, np.random.default_rng(seed), px_per_mm=16).pixels
-    return Annotator(design).annotate(Radiograph(pixels))
+    """With point pairs, since a shield may cover too much of so sparse a board to do without."""
+    picture = simulate(built, np.random.default_rng(seed), px_per_mm=16)
+    corners = [(0, 0), (36, 0), (0, 26)]
+    pairs = map(PointPair, corners, map(tuple, transform(picture.mm_to_px["top"], corners)))
+    return Annotator(design).annotate(Radiograph(picture.pixels), list(pairs))
 
 
 def times_unfitted(design, built):
