@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -48,6 +49,30 @@ def test_an_analyst_overrules_findings_and_the_board(analyst, serve, inspected):
     expect(verdict).to_have_text("✕ FAIL")
     page.get_by_label("Find a finding").fill("u1.b7")
     expect(analyst.findings).to_have_text(["✓U1.B7void2%VCClimit 25%"])
+
+
+def test_a_defect_and_its_low_normality_are_one_line_with_one_overruling(analyst, serve, tmp_path):
+    bridge = replace(VOIDED, kind="bridge", value=None, limit=None, unit="", confidence=0.99)
+    low = replace(bridge, kind="normality", value=0.01, limit=0.5)
+    unexplained = replace(low, pin="A4", verdict="review", value=0.4)
+    out = tmp_path / "out"
+    record(out, save(tmp_path / "scans/a.png", plate()), [bridge, low, unexplained])
+    page = analyst.open(serve(out), "a.png").page
+    expect(analyst.findings).to_have_text(["✕U1.A3bridgeGND", "?U1.A4normality0.4GNDlimit 0.5"])
+    expect(page.locator("#finding-tally")).to_have_text("1 failed, 1 to review")
+
+    analyst.press("n")
+    expect(page.locator("#finding")).to_contain_text("Normality0.01")
+    analyst.press("u")
+    analyst.answer("A via")
+    expect(page.locator("#scan-verdict")).to_have_text("? REVIEW")
+    analyst.saved()
+    page.reload()
+    expect(page.locator("#scan-verdict")).to_have_text("? REVIEW")
+    analyst.press("n")
+    analyst.push("Withdraw the finding's overruling")
+    expect(page.locator("#finding-tally")).to_have_text("1 failed, 1 to review")
+    expect(analyst.findings).to_have_count(2)
 
 
 def test_painting_gives_a_model_and_a_command_that_works(analyst, serve, tmp_path, cli):

@@ -16,6 +16,8 @@ export class Ruling {
   overrules = new Map();
   /** Stand-ins for overruled findings that the latest run does not have. @type {Set<string>} */
   lostIds = new Set();
+  /** The low normality that a joint's defect explains, by that defect. */
+  normalities;
   #search = "";
 
   /** @param {Scene} scene @param {Inspection} inspection */
@@ -23,6 +25,7 @@ export class Ruling {
     this.scene = scene;
     this.inspection = inspection;
     this.findings = [...inspection.findings];
+    this.normalities = normalitiesByDefect(inspection.findings);
     const { sheet } = scene;
     this.boardId = `board-${sheet.pixels.digest}`;
     this.mask = inspection.has_mask
@@ -32,6 +35,12 @@ export class Ruling {
 
   get isCurrent() {
     return this.inspection.verdict !== "changed";
+  }
+
+  /** Without the normalities that only repeat a defect's verdict. */
+  get distinct() {
+    const repeats = new Set([...this.normalities.keys()].map((each) => this.#repeatOf(each)));
+    return this.findings.filter((each) => !repeats.has(each));
   }
 
   /** What the findings come to, as overruled. */
@@ -95,15 +104,34 @@ export class Ruling {
 
   /** @param {Finding | null} finding null for the board @param {Verdict} verdict @param {string} note */
   overrule(finding, verdict, note) {
-    const subject = finding && {
-      kind: finding.kind,
-      ref: finding.ref,
-      pin: finding.pin,
-      box: finding.box,
-    };
-    const [id, { digest }] = [finding?.id ?? this.boardId, this.scene.sheet.pixels];
-    const made_at = new Date().toISOString();
-    this.scene.review.edit([{ kind: "overrule", id, digest, subject, verdict, note, made_at }]);
+    const [{ digest }, made_at] = [this.scene.sheet.pixels, new Date().toISOString()];
+    this.scene.review.edit(
+      this.#ruledWith(finding).map((each) => ({
+        kind: "overrule",
+        id: each?.id ?? this.boardId,
+        subject: each && { kind: each.kind, ref: each.ref, pin: each.pin, box: each.box },
+        ...{ digest, verdict, note, made_at },
+      })),
+    );
+  }
+
+  /** @param {Finding | null} finding null for the board */
+  withdraw(finding) {
+    const ids = this.#ruledWith(finding).map((each) => each?.id ?? this.boardId);
+    const held = ids.filter((id) => this.overrules.has(id));
+    this.scene.review.edit([], held);
+  }
+
+  /** @param {Finding | null} finding */
+  #ruledWith(finding) {
+    const repeat = finding && this.#repeatOf(finding);
+    return repeat ? [finding, repeat] : [finding];
+  }
+
+  /** A normality that the analyst judged otherwise stands alone. @param {Finding} defect */
+  #repeatOf(defect) {
+    const normality = this.normalities.get(defect);
+    return normality && this.verdictOf(normality) === this.verdictOf(defect) ? normality : null;
   }
 
   #filter() {
@@ -123,10 +151,27 @@ export class Ruling {
         ? whole
         : this.findings.filter((each) => namesOf(each).some((name) => name.includes(text)));
     } else {
-      this.shown = this.findings.filter(
+      this.shown = this.distinct.filter(
         (each) => filters.passes || each.verdict !== "pass" || this.overrules.has(each.id),
       );
     }
     if (this.picked && !this.shown.includes(this.picked)) this.picked = null;
   }
+}
+
+/** A defect that the ensemble names has its joint's box, verdict and confidence. @param {Finding[]} findings */
+function normalitiesByDefect(findings) {
+  const marked = findings.filter((each) => each.verdict !== "pass");
+  const keyOf = (/** @type {Finding} */ { ref, pin, box, verdict, confidence }) =>
+    JSON.stringify([ref, pin, box, verdict, confidence]);
+  const low = new Map(
+    marked.filter((each) => each.kind === "normality").map((each) => [keyOf(each), each]),
+  );
+  /** @type {Map<Finding, Finding>} */
+  const byDefect = new Map();
+  for (const finding of marked) {
+    const normality = low.get(keyOf(finding));
+    if (normality && finding.kind !== "normality") byDefect.set(finding, normality);
+  }
+  return byDefect;
 }

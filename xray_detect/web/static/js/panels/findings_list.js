@@ -48,7 +48,7 @@ export class FindingsList {
 
   #update() {
     const { ruling } = this;
-    const { shown, picked, findings } = ruling;
+    const { shown, picked, distinct: findings } = ruling;
     const counts = { pass: 0, review: 0, fail: 0 };
     for (const finding of findings) counts[ruling.verdictOf(finding)]++;
     const [passed, unsure, failed] = Object.values(counts).map((n) => n.toLocaleString("en"));

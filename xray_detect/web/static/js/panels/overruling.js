@@ -46,7 +46,8 @@ function boardContent(ruling) {
 /** @param {Ruling} ruling @param {Finding} finding */
 function findingContent(ruling, finding) {
   const own = ruling.overrules.get(finding.id);
-  const details = Object.entries(finding.details ?? {})
+  const normality = ruling.normalities.get(finding);
+  const details = Object.entries({ ...normality?.details, ...finding.details })
     .filter(([, value]) => typeof value !== "object")
     .map(([name, value]) => [
       name.replaceAll("_", " ").replace(/^./, (letter) => letter.toUpperCase()),
@@ -62,6 +63,7 @@ function findingContent(ruling, finding) {
         Measured: own && !ruling.lostIds.has(finding.id) ? LOOKS[finding.verdict].word : "",
         Value: finding.value,
         Limit: finding.limit,
+        Normality: normality?.value,
         Pin: finding.pin,
         Net: finding.net,
         Class: finding.class,
@@ -86,7 +88,7 @@ function actions(ruling, finding) {
     ariaLabel: `Overrule the ${what}`,
     title: `Give this ${what} your own verdict (${key})`,
   });
-  const withdraw = button("Withdraw", () => ruling.scene.review.edit([], [id]), {
+  const withdraw = button("Withdraw", () => ruling.withdraw(finding), {
     ariaLabel: `Withdraw the ${what}'s overruling`,
   });
   return ruling.overrules.has(id) ? [change, withdraw] : [change];
