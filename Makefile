@@ -5,12 +5,13 @@ BIN := .venv/bin
 demo: .venv/installed
 	$(BIN)/xray-detect demo
 
+# Threads that spin while they wait would take the core of the other test process.
 test: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 .venv/installed: pyproject.toml
 	python3 -m venv .venv

@@ -50,6 +50,7 @@ class Viewer:
         """With no port, the usual one or else any that is free."""
         config = uvicorn.Config(
             create_app(folder, model),
+            log_config=None,  # uvicorn's own would close every log handler of the process
             log_level="warning",
             ws="none",
             lifespan="off",
