@@ -14,7 +14,7 @@ _SAME_PLACE_IOU = 0.5
 _GOOD_SCORE, _SURE_SCORE = 0.6, 0.85
 _FAINT_CLASSES = ("resistor", "led", "diode")  # ends of two such parts can pass for a third
 _FURTHEST_MOVE_MM = 2.5
-_ALIKE_AREAS = 1.7
+_ALIKE_AREAS = 1 / _SAME_PLACE_IOU  # what would pass for the part, if it lay in its place
 _EXPLAINED_SHARE = 0.15  # of a detection's box, by the design's parts
 # Classes that the detector, or a footprint's name, cannot be relied on to tell apart.
 _FAMILIES = (
