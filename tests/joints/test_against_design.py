@@ -4,8 +4,10 @@ import cv2
 import numpy as np
 import pytest
 
+from dataset_gen.detections import Detections
 from dataset_gen.geometry import transform
 from dataset_gen.terminals import Pose
+from xray_detect.inspection.sightings import Sightings
 
 
 def kinds(calls, verdict="fail"):
@@ -55,6 +57,25 @@ def test_each_defect_fails_under_its_own_name(line, saved):
     assert values["C7", "offset"] == pytest.approx(0.7, abs=0.1)
     assert values["C11", "offset"] == pytest.approx(0.224, abs=0.05)
     assert values["C9", "rotation"] == pytest.approx(30, abs=6)
+
+
+def test_the_page_shows_a_joint_once_under_the_name_of_its_defect(line, tmp_path):
+    done = line.inspect(line.build(spoil).pixels)
+    low = [each for each in done.calls if each["kind"] == "normality"]
+    assert ("U1", "10", "too_little_solder") in {(f["ref"], f["pin"], f["cause"]) for f in low}
+    page = (tmp_path / "out/inspection.html").read_text(encoding="utf-8")
+    assert page.count("<figure>") == len(done.calls) - len(low)
+    assert "× bridge" in page and "× normality" not in page
+
+
+def test_a_moved_row_is_paired_as_a_whole_although_one_box_holds_only_the_body():
+    def row(lefts, heights):
+        boxes = [(x, 10 - h / 2, x + 10, 10 + h / 2) for x, h in zip(lefts, heights)]
+        return Detections.of(boxes, ["capacitor"] * len(boxes))
+
+    designed, seen = row([10, 25, 40], [20, 20, 20]), row([0, 15, 30], [20, 11, 20])
+    sightings = Sightings.of(designed, np.ones(3, bool), seen, px_per_mm=10)
+    assert sightings.elsewhere == {0: 0, 1: 1, 2: 2}
 
 
 def test_a_board_that_differs_from_its_design(line):

@@ -53,8 +53,8 @@ def test_an_analyst_overrules_findings_and_the_board(analyst, serve, inspected):
 
 def test_a_defect_and_its_low_normality_are_one_line_with_one_overruling(analyst, serve, tmp_path):
     bridge = replace(VOIDED, kind="bridge", value=None, limit=None, unit="", confidence=0.99)
-    low = replace(bridge, kind="normality", value=0.01, limit=0.5)
-    unexplained = replace(low, pin="A4", verdict="review", value=0.4)
+    low = replace(bridge, kind="normality", value=0.01, limit=0.5, cause="bridge")
+    unexplained = replace(low, pin="A4", verdict="review", value=0.4, cause=None)
     out = tmp_path / "out"
     record(out, save(tmp_path / "scans/a.png", plate()), [bridge, low, unexplained])
     page = analyst.open(serve(out), "a.png").page

@@ -32,6 +32,7 @@ class Finding:
     reason: str = ""  # for a verdict that the value and the limit do not explain
     confidence: float | None = None  # in the verdict, where a model gives one
     details: dict[str, Any] = field(default_factory=dict)  # further measurements; plain data
+    cause: str | None = None  # the kind of the finding, on the same joint, that explains this one
 
     @property
     def severity(self) -> tuple[int, float]:

@@ -93,7 +93,7 @@ def _normality(
     caveat = _caveat(joints, place, kind)
     verdict: Verdict = "fail" if normality < least * SURE_SHARE and not caveat else "review"
     finding = Finding(
-        "normality", verdict, box, value, least, confidence=confidence, details=details
+        "normality", verdict, box, value, least, confidence=confidence, details=details, cause=kind
     )
     reason = "; ".join(filter(None, (_REASONS.get(kind), caveat)))
     cause = Finding(kind, verdict, box, reason=reason, confidence=confidence)

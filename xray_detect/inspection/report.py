@@ -168,11 +168,9 @@ class _Report:
     def _boards(self) -> Iterator[Fields]:
         for rank, (record, image) in enumerate(self.images("worst")):
             findings = list(enumerate(image.pop("findings"))) if rank < _DETAILED_BOARDS else []
-            marked = [
-                (number, each)
-                for number, each in findings
-                if each["verdict"] != "pass" or "analyst_verdict" in each
-            ]
+            marked = _distinct(
+                [(n, f) for n, f in findings if f["verdict"] != "pass" or "analyst_verdict" in f]
+            )
             yield image | {
                 "overview": self._picture(record, OVERVIEW) if marked else None,
                 "kinds": Counter((each["verdict"], each["kind"]) for _, each in marked),
@@ -187,6 +185,17 @@ class _Report:
 
 def _analyst_fields(overrule: Overrule | None) -> Fields:
     return {"analyst_verdict": overrule.verdict, "analyst_note": overrule.note} if overrule else {}
+
+
+def _distinct(numbered: list[tuple[int, Fields]]) -> list[tuple[int, Fields]]:
+    """Without the findings that only repeat the verdicts of their cause."""
+
+    def key(finding: Fields, kind: str | None) -> tuple:
+        verdicts = finding["verdict"], finding.get("analyst_verdict")
+        return kind, finding["ref"], finding["pin"], *finding["box"], *verdicts
+
+    present = {key(each, each["kind"]) for _, each in numbered}
+    return [(n, each) for n, each in numbered if key(each, each.get("cause")) not in present]
 
 
 def _summarised(passes: list[Fields]) -> dict[str, _Passes]:

@@ -178,6 +178,8 @@ def fields_of(finding: Finding) -> dict[str, Any]:
         fields["confidence"] = rounded(finding.confidence)
     if finding.details:
         fields["details"] = finding.details
+    if finding.cause:
+        fields["cause"] = finding.cause
     return fields
 
 

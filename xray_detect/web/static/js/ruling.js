@@ -159,19 +159,17 @@ export class Ruling {
   }
 }
 
-/** A defect that the ensemble names has its joint's box, verdict and confidence. @param {Finding[]} findings */
+/** @param {Finding[]} findings */
 function normalitiesByDefect(findings) {
-  const marked = findings.filter((each) => each.verdict !== "pass");
-  const keyOf = (/** @type {Finding} */ { ref, pin, box, verdict, confidence }) =>
-    JSON.stringify([ref, pin, box, verdict, confidence]);
-  const low = new Map(
-    marked.filter((each) => each.kind === "normality").map((each) => [keyOf(each), each]),
-  );
+  const keyOf = (/** @type {Finding} */ { ref, pin, box }, /** @type {string=} */ kind) =>
+    JSON.stringify([kind, ref, pin, box]);
+  const explained = findings.filter((each) => each.cause);
+  const byCause = new Map(explained.map((each) => [keyOf(each, each.cause), each]));
   /** @type {Map<Finding, Finding>} */
   const byDefect = new Map();
-  for (const finding of marked) {
-    const normality = low.get(keyOf(finding));
-    if (normality && finding.kind !== "normality") byDefect.set(finding, normality);
+  for (const finding of findings) {
+    const normality = byCause.get(keyOf(finding, finding.kind));
+    if (normality) byDefect.set(finding, normality);
   }
   return byDefect;
 }

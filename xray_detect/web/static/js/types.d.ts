@@ -82,6 +82,7 @@ interface Finding extends Subject {
   class: string | null;
   reason?: string;
   confidence?: number;
+  cause?: string;
   details?: Record<string, unknown>;
 }
 interface Inspection {
