@@ -19,6 +19,7 @@ from xray_detect.evaluation.matching import match
 from xray_detect.inference.labeller import Labeller
 
 SETS = ("ulx3s", "handheld", "close-ups", "bare-board")
+PIECES = 10  # of each image
 # How to change the pixels, and how to change boxes on an image of width w in the same way.
 CHANGES = {
     "turned": (np.rot90, lambda b, w: b[:, [1, 2, 3, 0]] * (1, -1, 1, -1) + (0, w, 0, w)),
@@ -52,6 +53,20 @@ def agreement(labeller: Labeller, path: Path, first: Detections) -> dict[str, fl
         expected = first.with_boxes(move(first.boxes_xyxy_px, pixels.shape[1]))
         scores[name] = 2 * match(expected, again).right.sum() / (len(first) + len(again))
     return scores
+
+
+def polarities(labeller: Labeller, paths: list[Path]) -> str:
+    """How often the polarity is wrong: in whole images, and in seeded pieces of them."""
+    rng, wholes, pieces = np.random.default_rng(0), [], []
+    for path in paths:
+        pixels, bright = read_radiograph(path).pixels, path.stem == "inverted"
+        wholes.append(labeller.label(Radiograph(pixels)).dense_is_bright != bright)
+        for _ in range(PIECES):
+            rows, columns = size = (np.array(pixels.shape) * rng.uniform(0.3, 0.8)).astype(int)
+            y, x = rng.integers(pixels.shape - size)
+            piece = Radiograph(pixels[y : y + rows, x : x + columns].copy())
+            pieces.append(labeller.label(piece).dense_is_bright != bright)
+    return f"{sum(wholes)} of {len(wholes)} images, and {sum(pieces)} of {len(pieces)} pieces"
 
 
 def main() -> None:
@@ -93,6 +108,9 @@ def main() -> None:
         ]
         results = [labeller.label(read_radiograph(path)) for path in sorted(paths)]
         print(f"\n{folder}:", *(f"{each.status}:{len(each.parts)}" for each in results))
+    for names in (SETS, ("voids",)):
+        paths = [p for name in names for p in sorted((radiographs / name / "images").iterdir())]
+        print(f"\nwrong polarity in {', '.join(names)}: {polarities(labeller, paths)}")
 
 
 if __name__ == "__main__":

@@ -19,6 +19,7 @@ from xray_detect.models.card import ModelCard, read_card
 
 PHOTOGRAPH_COLOUR_SHARE = 0.2
 _DOUBTFUL_POLARITY_LOGIT = 1.5  # below this, both polarities are tried
+_IDLE_CONVICTION = 20  # of one small sure part; less says little about polarity
 _DOUBTFUL_BOARD = 0.5
 _SURE_PARTS_OVERRULE = 12  # so many sure parts make it a board, whatever the survey says
 _SURE_SCORE = 0.85
@@ -61,7 +62,8 @@ def _label_board(
     dense_is_bright = found.bright_logit > 0
     if abs(found.bright_logit) < _DOUBTFUL_POLARITY_LOGIT:
         negative = detect_prepared(engine, card, replace(prepared, pixels=~prepared.pixels))
-        if _conviction(negative) > _conviction(parts):
+        odds = (_conviction(negative) + _IDLE_CONVICTION) / (_conviction(parts) + _IDLE_CONVICTION)
+        if math.log(odds) > abs(found.bright_logit):
             parts, dense_is_bright = negative, not dense_is_bright
     sure_parts = (parts.scores > _SURE_SCORE).sum()
     if found.board_likelihood < _DOUBTFUL_BOARD and sure_parts < _SURE_PARTS_OVERRULE:

@@ -1,4 +1,4 @@
-"""What the surveyor learns from: boards at every scale and polarity, and impostors."""
+"""What the surveyor learns from: boards and solder at every scale and polarity, and impostors."""
 
 from functools import lru_cache
 
@@ -8,13 +8,18 @@ from torch.utils.data import Dataset
 
 from dataset_gen.simulate.dice import Dice
 from dataset_gen.simulate.impostors import random_impostor
+from dataset_gen.simulate.solder_close_ups import random_specimen
+from dataset_gen.simulate.solder_close_ups.specimen import Specimen
 from dataset_gen.simulate.stream import BoardPool, close_up, random_view
 from dataset_gen.window import to_8_bit
 from xray_detect.inference.tiling import resized
 from xray_detect.models.survey_scale import PATCH_SIDE_PX, scale_bin, standardised
 
 _STEPS_PER_BOARD = 4
-_CLOSE_UP_SHARE = 0.12
+_CLOSE_UP_SHARE = 0.18
+_SOLDER_SHARE = 0.16  # without it, large voids pass for the balls of a negative
+_SOLDER_VIEW_MM = (3, 12)  # a specimen has no scale of its own
+_SPECIMEN_POOL = 200
 _IMPOSTOR_POOL = 300
 _IMPOSTOR_SHARE = 1 / 3  # the loss counts them twice, so that both kinds weigh the same
 
@@ -38,12 +43,15 @@ class SurveyBatches(Dataset):
         return torch.from_numpy(standardised(np.stack(patches))), torch.tensor(answers)
 
     def _board(self, step: int, dice: Dice) -> tuple[np.ndarray, float]:
+        side = dice.randint(PATCH_SIDE_PX, 3 * PATCH_SIDE_PX)
+        if dice.chance(_SOLDER_SHARE):
+            specimen = _specimen(self._seed, step + dice.randrange(_SPECIMEN_POOL))
+            patch = _cut_from(specimen.picture(side, dice).pixels, dice)
+            return patch, side / dice.log_uniform(*_SOLDER_VIEW_MM)
         projection = self._boards.draw(step // _STEPS_PER_BOARD + 3, dice)
         if dice.chance(_CLOSE_UP_SHARE):
-            side = dice.randint(PATCH_SIDE_PX, 3 * PATCH_SIDE_PX)
             picture = close_up(projection, (side, side), dice)
-            x, y = (dice.randint(0, side - PATCH_SIDE_PX) for _ in "xy")
-            return picture.pixels[y:, x:][:PATCH_SIDE_PX, :PATCH_SIDE_PX], picture.px_per_mm
+            return _cut_from(picture.pixels, dice), picture.px_per_mm
         px_per_mm = dice.log_uniform(2, 128)
         # Pictures get resized after they are taken, which changes the grain but not the board.
         taken_px = int(PATCH_SIDE_PX * dice.weighted({1: 4, 2: 1, dice.uniform(0.4, 1.5): 2}))
@@ -66,6 +74,16 @@ class SurveyBatches(Dataset):
 @lru_cache(maxsize=2 * _IMPOSTOR_POOL)
 def _impostor(seed: int, number: int) -> np.ndarray:
     return to_8_bit(random_impostor(Dice(f"{seed} impostor {number}")))
+
+
+@lru_cache(maxsize=2 * _SPECIMEN_POOL)
+def _specimen(seed: int, number: int) -> Specimen:
+    return random_specimen(Dice(f"{seed} surveyed specimen {number}"))
+
+
+def _cut_from(pixels: np.ndarray, dice: Dice) -> np.ndarray:
+    y, x = (dice.randint(0, side - PATCH_SIDE_PX) for side in pixels.shape)
+    return pixels[y : y + PATCH_SIDE_PX, x : x + PATCH_SIDE_PX]
 
 
 def _as_patch(pixels: np.ndarray) -> np.ndarray:
