@@ -11,8 +11,10 @@ from torchvision.ops import roi_align
 
 from dataset_gen.coco import read_coco
 from dataset_gen.radiograph import Radiograph
+from dataset_gen.simulate.dice import Dice
 from dataset_gen.simulate.procedural import random_board
 from dataset_gen.simulate.scene import simulate
+from dataset_gen.simulate.solder_close_ups.pads import die_attach, leadless_pad
 from xray_detect.evaluation.matching import match
 from xray_detect.inference.labeller import Labeller
 from xray_detect.inference.openvino_engine import ov
@@ -52,6 +54,12 @@ def test_scale_polarity_and_parts_are_found_unaided(labeller, px_per_mm, negativ
     assert (result.status, result.dense_is_bright) == ("labelled", negative)
     assert 1 / result.pixel_size_mm == pytest.approx(px_per_mm, rel=0.3)
     assert f1(truth.parts, result.parts) > 0.7
+
+
+def test_voids_are_not_taken_for_the_balls_of_a_negative(labeller):
+    dice = Dice("voided pads")
+    pads = [make(dice).picture(384, dice).pixels for make in (leadless_pad, die_attach) * 10]
+    assert sum(labeller.label(Radiograph(pad)).dense_is_bright for pad in pads) <= 2
 
 
 def test_the_engines_agree(labeller):

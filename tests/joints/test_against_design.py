@@ -65,17 +65,19 @@ def test_the_page_shows_a_joint_once_under_the_name_of_its_defect(line, tmp_path
     assert ("U1", "10", "too_little_solder") in {(f["ref"], f["pin"], f["cause"]) for f in low}
     page = (tmp_path / "out/inspection.html").read_text(encoding="utf-8")
     assert page.count("<figure>") == len(done.calls) - len(low)
-    assert "× bridge" in page and "× normality" not in page
+    assert "bridge <b>" in page and "normality <b>" not in page
 
 
 def test_a_moved_row_is_paired_as_a_whole_although_one_box_holds_only_the_body():
     def row(lefts, heights):
         boxes = [(x, 10 - h / 2, x + 10, 10 + h / 2) for x, h in zip(lefts, heights)]
-        return Detections.of(boxes, ["capacitor"] * len(boxes))
+        return Detections.of(boxes, ["capacitor"] * len(boxes), [0.7] * len(boxes))
 
     designed, seen = row([10, 25, 40], [20, 20, 20]), row([0, 15, 30], [20, 11, 20])
     sightings = Sightings.of(designed, np.ones(3, bool), seen, px_per_mm=10)
     assert sightings.elsewhere == {0: 0, 1: 1, 2: 2}
+    # Nothing lies on the last footprint, so its part might be there unseen.
+    assert [sightings.is_plain(row, row) for row in range(3)] == [True, True, False]
 
 
 def test_a_board_that_differs_from_its_design(line):

@@ -67,9 +67,13 @@ class Sightings:
         return {int(rows[row]): int(free[number]) for row, number in pairs if gains[row, number]}
 
     def is_plain(self, row: int, number: int) -> bool:
-        """Whether a sighting needs no second witness: a dense body that is surely seen."""
+        """Whether a sighting needs no second witness: a dense body that is surely seen.
+
+        Less will do if a moved part lies on the footprint, since its own cannot be there unseen.
+        """
         dense = self.seen.class_names[number] not in _FAINT_CLASSES
-        least_score = _GOOD_SCORE if self.ious[row, number] else _SURE_SCORE
+        taken = self.ious[row, list(self.elsewhere.values())].any()
+        least_score = _GOOD_SCORE if taken else _SURE_SCORE
         return bool(dense and self.seen.scores[number] > least_score)
 
     def other_package(self, row: int) -> str | None:
