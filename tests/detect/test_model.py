@@ -15,6 +15,7 @@ from dataset_gen.simulate.dice import Dice
 from dataset_gen.simulate.procedural import random_board
 from dataset_gen.simulate.scene import simulate
 from dataset_gen.simulate.solder_close_ups.pads import die_attach, leadless_pad
+from dataset_gen.window import to_8_bit
 from xray_detect.evaluation.matching import match
 from xray_detect.inference.labeller import Labeller
 from xray_detect.inference.openvino_engine import ov
@@ -54,6 +55,14 @@ def test_scale_polarity_and_parts_are_found_unaided(labeller, px_per_mm, negativ
     assert (result.status, result.dense_is_bright) == ("labelled", negative)
     assert 1 / result.pixel_size_mm == pytest.approx(px_per_mm, rel=0.3)
     assert f1(truth.parts, result.parts) > 0.7
+
+
+def test_a_negative_gives_the_very_same_boxes(labeller):
+    pixels = to_8_bit(picture(37).pixels)
+    first, second = (labeller.label(Radiograph(each)) for each in (pixels, ~pixels))
+    assert first.dense_is_bright != second.dense_is_bright
+    assert first.pixel_size_mm == second.pixel_size_mm
+    np.testing.assert_array_equal(first.parts.boxes_xyxy_px, second.parts.boxes_xyxy_px)
 
 
 def test_voids_are_not_taken_for_the_balls_of_a_negative(labeller):

@@ -46,6 +46,8 @@ def prepare_8_bit(
     if surveyor is None:
         return Prepared(pixels, np.ones(4))
     found = survey(pixels, surveyor)
+    if found.bright_logit > 0:
+        pixels = cv2.bitwise_not(pixels)
     px_per_mm = 1 / pixel_size_mm if pixel_size_mm else found.px_per_mm
     working_px_per_mm = float(np.clip(px_per_mm, *preprocessing.working_px_per_mm))
     if preprocessing.working_px_per_mm[0] <= px_per_mm / 2 < working_px_per_mm and is_enlarged(
@@ -55,12 +57,7 @@ def prepare_8_bit(
     room = max(1.0, math.sqrt(_MAX_ENLARGED_PIXELS / pixels.size))
     zoom = min(working_px_per_mm / px_per_mm, _MAX_ENLARGEMENT, room)
     pixels, factors = resized(pixels, 1 if abs(zoom - 1) < _NOT_WORTH_RESAMPLING else zoom)
-    return Prepared(
-        cv2.bitwise_not(pixels) if found.bright_logit > 0 else pixels,
-        factors,
-        found,
-        px_per_mm * factors[0],
-    )
+    return Prepared(pixels, factors, found, px_per_mm * factors[0])
 
 
 def is_enlarged(pixels: np.ndarray) -> bool:

@@ -22,6 +22,7 @@ PATCH_COUNT = 14
 _LEVEL_COUNT = 4
 _OUTLIER_SHARE = 0.02  # so that no single patch can rule a scale out
 _SURE_LOGIT = 4.0
+_SAMPLE_STEP_PX = 8
 
 
 @dataclass(frozen=True)
@@ -33,17 +34,22 @@ class Survey:
 
 def survey(pixels: np.ndarray, surveyor: Callable[[np.ndarray], np.ndarray]) -> Survey:
     """Takes an 8-bit image, and a function that runs the surveyor network."""
-    patches, levels = _busiest_patches(pixels)
-    inputs = standardised(patches)
-    # An image and its negative reach the network alike, so they get the same answer.
-    negated = bool((inputs[..., ::4, ::4] ** 3).sum() > 0)
-    outputs = surveyor(-inputs if negated else inputs).astype(float)
+    # An image and its negative become the same pixels before anything is rounded.
+    negated = _has_a_bright_tail(pixels)
+    patches, levels = _busiest_patches(cv2.bitwise_not(pixels) if negated else pixels)
+    outputs = surveyor(standardised(patches)).astype(float)
     bright, board = outputs[:, SCALE_BINS:].clip(-_SURE_LOGIT, _SURE_LOGIT).mean(axis=0)
     return Survey(
         _likeliest_scale(outputs[:, :SCALE_BINS], levels),
         float(-bright if negated else bright),
         float(1 / (1 + np.exp(-board))),
     )
+
+
+def _has_a_bright_tail(pixels: np.ndarray) -> bool:
+    sample = pixels[::_SAMPLE_STEP_PX, ::_SAMPLE_STEP_PX].astype(np.float32)
+    sample -= sample.mean()
+    return bool((sample * sample * sample).sum() > 0)
 
 
 def _likeliest_scale(logits: np.ndarray, levels: np.ndarray) -> float:
