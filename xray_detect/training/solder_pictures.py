@@ -1,7 +1,5 @@
 """What the solder segmenter learns from: close-ups, boards, and pictures of neither."""
 
-from functools import lru_cache
-
 import cv2
 import numpy as np
 import torch
@@ -10,20 +8,23 @@ from torch.utils.data import Dataset
 
 from dataset_gen.geometry import box_areas
 from dataset_gen.simulate.dice import Dice
-from dataset_gen.simulate.impostors import random_impostor
 from dataset_gen.simulate.scene import Simulated, random_turn_deg, view_matrix
-from dataset_gen.simulate.solder_close_ups import random_specimen
-from dataset_gen.simulate.solder_close_ups.specimen import CloseUpPicture, Specimen, ripples
+from dataset_gen.simulate.solder_close_ups.specimen import CloseUpPicture, ripples
 from dataset_gen.simulate.stream import BoardPool, DefectPool, close_up, random_view
 from dataset_gen.window import to_8_bit
 from xray_detect.inference.tiling import resized
 from xray_detect.models.solder_outputs import MAPS, PICTURE_KINDS, STRIDE_PX
+from xray_detect.training.numbered_pictures import (
+    SPECIMEN_POOL,
+    numbered_impostor,
+    numbered_specimen,
+)
 
 NO_KIND = -100  # cross_entropy leaves such a picture out
 _SIDES_PX = {128: 1.0, 160: 2.0, 192: 3.0, 224: 2.5, 256: 2.0}
 _USUAL_SIDE_PX = 192
 _BOARD_SHARE, _UNMAPPED_SHARE = 0.22, 0.26
-_SPECIMENS_PER_STEP, _POOL = 2, 160
+_SPECIMENS_PER_STEP, _IMPOSTORS_AT_A_TIME = 2, 40
 _STEPS_PER_BOARD, _STEPS_PER_FAR_BOARD, _STEPS_PER_IMPOSTOR = 28, 60, 8
 _SPECK_GAINS = np.array([0, 30, 4], np.float32)  # for each map
 _CLOSE_UP, _INVERTED, _BOARD, _OTHER = range(len(PICTURE_KINDS))
@@ -60,8 +61,8 @@ class SolderBatches(Dataset):
         return torch.from_numpy(np.stack(pictures)[:, None]), answers
 
     def _close_up(self, step: int, side: int, dice: Dice) -> CloseUpPicture:
-        number = step * _SPECIMENS_PER_STEP + dice.randrange(_POOL)
-        return _specimen(self._seed, number).picture(side, dice)
+        number = step * _SPECIMENS_PER_STEP + dice.randrange(SPECIMEN_POOL)
+        return numbered_specimen(self._seed, number).picture(side, dice)
 
     def _near_board(self, step: int, side: int, dice: Dice) -> Simulated:
         projection = self._boards.draw(step // _STEPS_PER_BOARD + 3, dice)
@@ -115,7 +116,8 @@ class SolderBatches(Dataset):
             shape = (dice.randint(100, 300),) * 2
             field = ripples(shape, dice.randint(2, 5), dice) * dice.log_uniform(0.1, 30)
             return to_8_bit(field + ripples(shape, len(field), dice))
-        picture = _impostor(self._seed, step // _STEPS_PER_IMPOSTOR + dice.randrange(_POOL // 4))
+        number = step // _STEPS_PER_IMPOSTOR + dice.randrange(_IMPOSTORS_AT_A_TIME)
+        picture = numbered_impostor(self._seed, number)
         side = min(len(picture), int(len(picture) * dice.uniform(0.4, 1.3)))
         x, y = (dice.randint(0, len(picture) - side) for _ in "xy")
         crop = np.rot90(picture[y : y + side, x : x + side], dice.randrange(4))
@@ -142,13 +144,3 @@ def _kind_of(view: Simulated) -> int:
 def _shares_of(view: Simulated) -> np.ndarray:
     solder, void = (cv2.compare(view.solder_mask, level, cv2.CMP_GT) for level in (0, 1))
     return cv2.merge([solder, solder, void])
-
-
-@lru_cache(maxsize=2 * _POOL)
-def _specimen(seed: int, number: int) -> Specimen:
-    return random_specimen(Dice(f"{seed} specimen {number}"))
-
-
-@lru_cache(maxsize=_POOL)
-def _impostor(seed: int, number: int) -> np.ndarray:
-    return random_impostor(Dice(f"{seed} not solder {number}"))

@@ -1,26 +1,25 @@
 """What the surveyor learns from: boards and solder at every scale and polarity, and impostors."""
 
-from functools import lru_cache
-
 import numpy as np
 import torch
 from torch.utils.data import Dataset
 
 from dataset_gen.simulate.dice import Dice
-from dataset_gen.simulate.impostors import random_impostor
-from dataset_gen.simulate.solder_close_ups import random_specimen
-from dataset_gen.simulate.solder_close_ups.specimen import Specimen
 from dataset_gen.simulate.stream import BoardPool, close_up, random_view
 from dataset_gen.window import to_8_bit
 from xray_detect.inference.tiling import resized
 from xray_detect.models.survey_scale import PATCH_SIDE_PX, scale_bin, standardised
+from xray_detect.training.numbered_pictures import (
+    IMPOSTOR_POOL,
+    SPECIMEN_POOL,
+    numbered_impostor,
+    numbered_specimen,
+)
 
 _STEPS_PER_BOARD = 4
 _CLOSE_UP_SHARE = 0.18
 _SOLDER_SHARE = 0.16  # without it, large voids pass for the balls of a negative
 _SOLDER_VIEW_MM = (3, 12)  # a specimen has no scale of its own
-_SPECIMEN_POOL = 200
-_IMPOSTOR_POOL = 300
 _IMPOSTOR_SHARE = 1 / 3  # the loss counts them twice, so that both kinds weigh the same
 
 
@@ -45,7 +44,7 @@ class SurveyBatches(Dataset):
     def _board(self, step: int, dice: Dice) -> tuple[np.ndarray, float]:
         side = dice.randint(PATCH_SIDE_PX, 3 * PATCH_SIDE_PX)
         if dice.chance(_SOLDER_SHARE):
-            specimen = _specimen(self._seed, step + dice.randrange(_SPECIMEN_POOL))
+            specimen = numbered_specimen(self._seed, step + dice.randrange(SPECIMEN_POOL))
             patch = _cut_from(specimen.picture(side, dice).pixels, dice)
             return patch, side / dice.log_uniform(*_SOLDER_VIEW_MM)
         projection = self._boards.draw(step // _STEPS_PER_BOARD + 3, dice)
@@ -63,22 +62,11 @@ class SurveyBatches(Dataset):
         return _as_patch(pixels), px_per_mm
 
     def _impostor(self, step: int, dice: Dice) -> tuple[np.ndarray, float]:
-        picture = _impostor(
-            self._seed, dice.randint(max(0, step // 2 - _IMPOSTOR_POOL), step // 2 + 3)
-        )
+        number = dice.randint(max(0, step // 2 - IMPOSTOR_POOL), step // 2 + 3)
+        picture = to_8_bit(numbered_impostor(self._seed, number))
         side = int(dice.log_uniform(64, len(picture)))
         x, y = (dice.randint(0, len(picture) - side) for _ in "xy")
         return _as_patch(np.rot90(picture[y : y + side, x : x + side], dice.randrange(4))), 2
-
-
-@lru_cache(maxsize=2 * _IMPOSTOR_POOL)
-def _impostor(seed: int, number: int) -> np.ndarray:
-    return to_8_bit(random_impostor(Dice(f"{seed} impostor {number}")))
-
-
-@lru_cache(maxsize=2 * _SPECIMEN_POOL)
-def _specimen(seed: int, number: int) -> Specimen:
-    return random_specimen(Dice(f"{seed} surveyed specimen {number}"))
 
 
 def _cut_from(pixels: np.ndarray, dice: Dice) -> np.ndarray:
