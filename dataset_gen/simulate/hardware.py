@@ -1,5 +1,7 @@
 """What lies in the beam and is no component: screws, wires, shields, cells and the enclosure."""
 
+import math
+
 import numpy as np
 from scipy.interpolate import CubicSpline
 
@@ -11,6 +13,7 @@ from dataset_gen.simulate.physics import Materials
 from dataset_gen.simulate.sketch import Sketch
 
 _LARGE_THINGS_PX_PER_MM = 12.0  # they are out of focus, and cost by their area
+_PLUG_STEP_MM = 0.07  # between the slices of a via that is seen from the side
 
 
 def add_hardware(canvas: Canvas, board: Board, materials: Materials, dice: Dice) -> None:
@@ -19,6 +22,8 @@ def add_hardware(canvas: Canvas, board: Board, materials: Materials, dice: Dice)
             if 1.5 < hole.diameter_mm < 4.5 and not hole.length_mm:
                 screw = _screw(hole.diameter_mm, canvas.px_per_mm, materials, dice)
                 canvas.paste(screw, placement(hole.x_mm, hole.y_mm, dice.uniform(0, 90)))
+    if dice.chance(0.12):
+        _plug_vias(canvas, board, materials, dice)
     x0, y0, x1, y1 = board.box_xyxy_mm
     things = [(_shield, 0.12), (_wire, 0.15), (_wire, 0.08), (_enclosure, 0.12)]
     for draw, probability in [*things, (_cell, 0.04), (_ribbon, 0.04), (_spring, 0.03)]:
@@ -26,6 +31,19 @@ def add_hardware(canvas: Canvas, board: Board, materials: Materials, dice: Dice)
             turn = dice.uniform(0, 360) if draw is _wire else dice.choice((0, 90))
             place = placement(dice.uniform(x0, x1), dice.uniform(y0, y1), turn)
             canvas.paste(draw(materials, dice), place)
+
+
+def _plug_vias(canvas: Canvas, board: Board, m: Materials, dice: Dice) -> None:
+    """A wave, or a solder finish, leaves solder in open vias. They then look much like balls."""
+    share, fullest = dice.uniform(0.1, 1), dice.uniform(0.3, 1)
+    for via in board.vias:
+        if canvas.sees(via.x_mm, via.y_mm, 2) and dice.chance(share):
+            depth_mm = board.thickness_mm * fullest * dice.uniform(0.5, 1)
+            slices = 1 + int(depth_mm * math.hypot(*canvas.slant) / _PLUG_STEP_MM)
+            plug = Sketch(via.diameter_mm, via.diameter_mm, canvas.px_per_mm)
+            plug.disc(m.tin * depth_mm / slices, 0, 0, via.drill_mm)
+            for height_mm in np.linspace(0, depth_mm, slices) - board.thickness_mm / 2:
+                canvas.paste(plug, placement(via.x_mm, via.y_mm), height_mm)
 
 
 def _screw(hole_mm: float, px_per_mm: float, m: Materials, dice: Dice) -> Sketch:

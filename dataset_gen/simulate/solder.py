@@ -110,9 +110,9 @@ class Solder:
         count = min(40, int((self.voiding + 0.15) * land.area * self.dice.uniform(0, 5)))
         if short < 0.5 or not count:
             return
-        voids = sketch.sheet()
+        voids, largest = sketch.sheet(), 0.3 + 0.3 * self.voiding**2
         for _ in range(count):
-            size = short * self.dice.log_uniform(0.05, 0.33)
+            size = short * self.dice.log_uniform(0.05, largest)
             x = land.x + self.dice.within((land.w * self.spread - size) * 0.42)
             y = land.y + self.dice.within((land.h * self.spread - size) * 0.42)
             voids.box(1, x, y, size * self.dice.uniform(0.8, 1.2), size, 1)

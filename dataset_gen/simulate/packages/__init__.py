@@ -69,6 +69,7 @@ _FAMILIES: dict[str, list[tuple[Test, Painter]]] = {
     "led": [
         (_through_hole, diodes.lamp_led),
         (_named("side"), diodes.side_view_led),
+        (_named("ceramic|cree.?x|luxeon|oslon"), diodes.ceramic_led),
         (_wider_than(1.9), diodes.lead_frame_led),
         (_any, diodes.chip_led),
     ],

@@ -1,6 +1,6 @@
 """Diodes and LEDs."""
 
-from itertools import pairwise
+from itertools import pairwise, product
 
 from dataset_gen.simulate.package import Package
 from dataset_gen.simulate.packages.kit import Kit, facing_lands, sides, solder_ends, solder_flat
@@ -139,6 +139,31 @@ def lead_frame_led(sketch: Sketch, package: Package, kit: Kit) -> None:
     for y in rows:
         sketch.dome(0.03 * m.silver, -length * 0.05, y * 0.5, 0.55, 0.55)
         sketch.strokes(0.025 * m.gold, [[(-length * 0.05, y * 0.5), (split + 0.4, y * 0.6)]], 0.03)
+
+
+def ceramic_led(sketch: Sketch, package: Package, kit: Kit) -> None:
+    """A power LED: thick copper on both faces of a tile, joined by filled vias, under the die."""
+    m, dice, _ = kit
+    solder_flat(sketch, package, kit)
+    sketch, package = facing_lands(sketch, package)
+    length, width = package.length, package.width
+    plating, via = dice.uniform(0.04, 0.09) * m.copper, dice.uniform(0.09, 0.18)
+    sketch.box(0.6 * m.aluminium, 0, 0, length, width)
+    face = sketch.sheet()
+    face.box(1, 0, 0, length * 0.9, width * 0.9, dice.uniform(0, 0.4))
+    face.box(-1, length * dice.within(0.25), 0, dice.uniform(0.08, 0.2), width)
+    sketch.lay(plating, face)
+    via_ys = dice.choice(((0.35,), (0.25, 0.37), (-0.35, 0.35)))
+    for land in package.lands:
+        sketch.box(plating, land.x, land.y, land.w * 0.9, land.h * 0.95, 0.1)
+        for y in () if package.is_inner(land) else via_ys:
+            sketch.disc(0.4 * m.copper, land.x, y * width, via)
+    die = min(length, width) * dice.uniform(0.35, 0.65)
+    sketch.box(dice.uniform(0.001, 0.006) * m.gold, 0, 0, die, die)
+    bumps = dice.choice((0, 4, 6))  # of a die that lies face down
+    for column, row in product(range(bumps), repeat=2):
+        x, y = ((each + 0.5 - bumps / 2) * die / bumps for each in (column, row))
+        sketch.disc(0.015 * m.gold, x, y, die / bumps * 0.55)
 
 
 def side_view_led(sketch: Sketch, package: Package, kit: Kit) -> None:

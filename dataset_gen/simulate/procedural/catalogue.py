@@ -126,9 +126,10 @@ def inductor(lib: Library) -> Package:
 
 def diode(lib: Library) -> Package:
     dice = lib.dice
-    kind = dice.weighted({"sod": 6.5, "moulded": 2.2, "melf": 0.9, "axial": 0.4, "leadless": 0.6})
+    kind = dice.weighted({"sod": 6.5, "moulded": 2.2, "melf": 0.9, "axial": 0.4, "leadless": 1.4})
     if kind == "leadless":
-        return _ended(lib, "diode", kind, dice.choice(((1.0, 0.6), (1.0, 0.6), (1.6, 0.8))), 1)
+        size = dice.weighted({(0.6, 0.3): 1, (1.0, 0.6): 4, (1.6, 0.8): 2})
+        return _ended(lib, "diode", kind, size, 1)
     if kind == "axial":
         return _leaded(lib, "diode", kind, *dice.choice(((4.0, 1.9), (5.2, 2.7))))
     if kind == "melf":
@@ -145,7 +146,15 @@ def diode(lib: Library) -> Package:
 
 def led(lib: Library) -> Package:
     dice = lib.dice
-    kind = dice.weighted({"chip": 7, "plcc": 1.6, "side": 0.8, "lamp": 0.5, "rgb": 0.5})
+    kinds = {"chip": 7, "plcc": 1.6, "side": 0.8, "lamp": 0.5, "rgb": 0.5, "ceramic": 0.7}
+    kind = dice.weighted(kinds)
+    if kind == "ceramic":
+        length, width = dice.choice(((1.6, 2.0), (2.0, 1.6), (3.0, 3.0), (3.45, 3.45)))
+        cooled = length > 2.5  # by a third pad, between the two
+        inner = length * (0.33 if cooled else dice.uniform(0.07, 0.13))
+        lands = lib.rows(1, 0, inner, length * 0.48 + lib.toe(0.15), width * 0.95)
+        lands += [Land(0, 0, length * 0.37, width * 0.95)] * cooled
+        return package("led", kind, length, width, lands)
     if kind == "rgb":
         side = dice.choice((1.0, 1.6, 1.6))
         lands = lib.rows(2, side * 0.65, side * 0.18, side / 2 + lib.toe(0.6), side * 0.4)
@@ -179,10 +188,17 @@ def sot(lib: Library) -> Package:
         )
         legs = lib.row(3, pitch, leg, 1.2 + length * 0.15 + lib.toe(0.5), pitch * 0.52)
         return package("sot", "power", length, width, [*legs[:: dice.randint(1, 2)], tab])
-    length, width, pitch = dice.weighted(
-        {(1.3, 2.9, 0.95): 4, (1.6, 2.9, 0.95): 4, (1.25, 2.0, 0.65): 2, (1.0, 1.6, 0.5): 0.7}
+    length, width, pitch, lead = dice.weighted(
+        {
+            (1.3, 2.9, 0.95, 0.57): 4,
+            (1.6, 2.9, 0.95, 0.57): 4,
+            (1.25, 2.0, 0.65, 0.39): 2,
+            (0.8, 1.6, 0.5, 0.4): 0.7,  # SOT-523
+            (1.2, 1.6, 0.5, 0.15): 0.9,  # SOT-563
+            (0.8, 1.2, 0.4, 0.15): 0.4,  # SOT-723
+        }
     )
-    inner, outer = length * dice.uniform(0.4, 0.55), length / 2 + pitch * 0.6 + lib.toe(0.8)
+    inner, outer = length * dice.uniform(0.4, 0.55), length / 2 + lead + lib.toe(0.8)
     lands = lib.rows(3, pitch, inner, outer, pitch * dice.uniform(0.55, 0.75))
     three, five, six = (0, 2, 4), (0, 1, 2, 3, 5), tuple(range(6))
     used = three if length == 1.3 else dice.choice((three, five, five, six))
@@ -262,24 +278,21 @@ def qfp(lib: Library) -> Package:
 
 def qfn(lib: Library) -> Package:
     dice = lib.dice
-    kind = dice.weighted({"QFN": 6, "DFN": 2.5, "LGA": 1})
+    kind = dice.weighted({"QFN": 6, "DFN": 2.5, "SON": 1.5, "LGA": 1})
     pitch, foot, toe = (
         dice.weighted({0.4: 2, 0.5: 5, 0.65: 1.5}),
         dice.uniform(0.35, 0.55),
         lib.toe(0.7),
     )
-    if kind == "DFN":
-        length, width, pitch = dice.choice(
-            (
-                (2, 2, pitch),
-                (3, 3, pitch),
-                (3, 2, 0.5),
-                (3.3, 3.3, 0.65),
-                (6, 5, 1.27),
-                (1, 2.5, 0.5),
-                dice.choice(((1, 1.2, 0.6), (1.35, 3.5, 0.5), (1.5, 1.5, 0.45))),
-            )
+    if kind == "SON":  # no larger than a chip part
+        length, count, pitch = dice.choice(
+            ((0.8, 2, 0.48), (1, 2, 0.65), (1, 3, 0.35), (1, 3, 0.5), (1, 4, 0.35), (1.5, 3, 0.5))
         )
+        lands = lib.rows(count, pitch, length * 0.18, length / 2 + toe / 2, pitch * 0.55)
+        return package("qfn", kind, length, (count - 1) * pitch + dice.uniform(0.3, 0.5), lands)
+    if kind == "DFN":
+        larger = ((2, 2, pitch), (3, 3, pitch), (3, 2, 0.5), (3.3, 3.3, 0.65), (6, 5, 1.27))
+        length, width, pitch = dice.choice((*larger, (1, 2.5, 0.5), (1.35, 3.5, 0.5)))
         count = max(2, int((width - 0.6) / pitch) + 1)
         lands = lib.rows(
             count, pitch, length / 2 - min(foot, length * 0.35), length / 2 + toe, pitch * 0.55
