@@ -6,6 +6,7 @@ import pytest
 
 from dataset_gen.detections import Detections
 from dataset_gen.geometry import transform
+from dataset_gen.register import fitted
 from dataset_gen.terminals import Pose
 from xray_detect.inspection.sightings import Sightings
 
@@ -87,6 +88,15 @@ def test_a_board_that_differs_from_its_design(line):
     assert {each["ref"] for each in done.calls} == {"C7", "C13", "R17"}
     (offset,) = (each["value"] for each in done.calls if each["kind"] == "offset")
     assert offset == pytest.approx(1, abs=0.1)
+
+
+def test_grey_levels_alone_fail_no_part(line, monkeypatch):
+    """As after strong local contrast, when joints are no darker than the copper around them."""
+    monkeypatch.setattr(fitted, "_has_bare_pads", lambda part, _: part.ref in ("C1", "C5", "C7"))
+    monkeypatch.setattr(Sightings, "in_place", lambda *_: False)
+    calls = line.inspect(line.build(spoil).pixels).calls
+    assert kinds(calls) >= {("C1", "missing"), ("C7", "offset")}
+    assert ("C5", "missing") in kinds(calls, "review") and "C5" not in dict(kinds(calls))
 
 
 def test_limits_decide(line, tmp_path):

@@ -126,11 +126,8 @@ class PlacedBoard:
             excused = faulty.kind == "missing" and not limits.missing
             yield replace(faulty, verdict="pass") if excused else faulty
             return
-        leadless = terminals.part.class_name in _LEADLESS
-        unseen = leadless and not self.sightings.in_place(row)
-        if limits.missing and unseen and fault.chance > _CONCEIVABLE:
-            reason = "its solder is there, but the package is not seen"
-            yield Finding("missing", "review", box, reason=reason)
+        if limits.missing and (doubt := self._doubt_of_presence(row, fault)):
+            yield Finding("missing", "review", box, reason=doubt)
         else:
             yield Finding("missing", "pass", box)
         if limits.wrong_package and (seen := self.sightings.other_package(row)):
@@ -174,7 +171,7 @@ class PlacedBoard:
     def _fault_finding(self, row: int, fault: Fault, box: BoxXYXY) -> Finding | None:
         (kind, belief, chance), presence = fault, self.presences[row]
         empty, seen = not presence.fitted, self.sightings.in_place(row)
-        if not (chance > _LIKELY or (empty and (chance > _DOUBTED or not seen))):
+        if not (chance > _LIKELY or (empty and chance > _DOUBTED)):
             return None
         contradicted = seen and kind == "missing"  # the detector sees one that stands up, too
         verdict: Verdict = (
@@ -188,6 +185,17 @@ class PlacedBoard:
             reason=reason,
             confidence=None if empty else round(chance, 3),
         )
+
+    def _doubt_of_presence(self, row: int, fault: Fault) -> str | None:
+        """What speaks against a part that the ensemble finds in its joints."""
+        if self.sightings.in_place(row):
+            return None
+        if not self.presences[row].fitted:
+            return f"{self.presences[row].value}, although its joints look as if it were there"
+        leadless = self.design.board.components[row].class_name in _LEADLESS
+        if leadless and fault.chance > _CONCEIVABLE:
+            return "its solder is there, but the package is not seen"
+        return None
 
     def _unexpected(self, claimed: set[int]) -> Iterator[Finding]:
         seen, parts = self.sightings.seen, self.design.board.components
