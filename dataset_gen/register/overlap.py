@@ -14,6 +14,7 @@ from dataset_gen.register.raster import Picture, Size, band_pass, local_contrast
 from dataset_gen.register.reference import Reference
 
 _MIN_AREA_PX = 32**2
+_LEAST_FILL = 0.2
 _CELL_PX = 8  # about as far as band-passed pixels depend on each other
 
 
@@ -77,7 +78,13 @@ class Overlap:
             pins = band_pass(reference.pins.view(camera.homography(), size))
             camera = replace(camera, pin_fill=float(np.vdot(pins, image) > 0))
             layers["inner"] += camera.pin_fill * pins
-        gain = (image != 0) / local_contrast(layers["top"] + layers["inner"] + layers["bottom"])
+        design = layers["top"] + layers["inner"] + layers["bottom"]
+        gain = (image != 0) / local_contrast(design)
+        if reference.plugs:
+            plugs = band_pass(reference.plugs.view(camera.homography(), size))
+            if (fill := _fill_of(plugs * gain, design * gain, image)) > _LEAST_FILL:
+                layers["inner"] += fill * plugs
+                gain = (image != 0) / local_contrast(design + fill * plugs)
         return cls(camera, image, {name: layer * gain for name, layer in layers.items()})
 
     @property
@@ -94,6 +101,13 @@ class Overlap:
         }
         rest = self.image - sum(explained.values())
         return {name: rest + own for name, own in explained.items()}
+
+
+def _fill_of(plugs: np.ndarray, design: np.ndarray, image: np.ndarray) -> float:
+    """From 0 for open vias to 1 for those that solder or copper has filled."""
+    stack = np.stack([plugs.ravel(), design.ravel()])
+    of_plugs, of_design = np.linalg.solve(stack @ stack.T + np.eye(2), stack @ image.ravel())
+    return float(np.clip(of_plugs / of_design, 0, 1)) if of_design > 0 else 0.0
 
 
 def cell_means(values: np.ndarray) -> np.ndarray:

@@ -32,7 +32,7 @@ _MARGIN_MM = 1.0
 
 
 class Reference:
-    """Three layers (top, inner, bottom), which a tilt shifts apart, and the pins in the holes."""
+    """Three layers (top, inner, bottom), which a tilt shifts apart, and what may fill the holes."""
 
     def __init__(self, board: Board) -> None:
         x0, y0, x1, y1 = board.box_xyxy_mm
@@ -60,6 +60,8 @@ class Reference:
         self.bare_layers = dict(zip(DEPTHS, (Pyramid(each, self._to_px) for each in bare)))
         self.layers = dict(zip(DEPTHS, (Pyramid(each, self._to_px) for each in fitted)))
         self.pins = Pyramid(pins, self._to_px) if pins.any() else None
+        plugs = _mask(canvas, map(_outline_mm, _via_holes(board))) * np.float32(_PIN)
+        self.plugs = Pyramid(plugs, self._to_px) if board.vias else None
         self._flat = Pyramid(fitted[0] + fitted[1] + fitted[2], self._to_px)
 
     def grid(self, px_per_mm: float) -> tuple[np.ndarray, Size]:
@@ -79,7 +81,7 @@ class Reference:
 
 def _bare_layers(canvas: Canvas, board: Board) -> list[np.ndarray]:
     holes = [*board.holes, *(pad.hole for pad in board.pads if pad.hole)]
-    holes += [Hole(via.x_mm, via.y_mm, via.drill_mm, plated=True) for via in board.vias]
+    holes += _via_holes(board)
     outlines = [_outline_mm(hole) for hole in holes]
     solid = 1 - _mask(canvas, outlines)
 
@@ -96,6 +98,10 @@ def _bare_layers(canvas: Canvas, board: Board) -> list[np.ndarray]:
         for layer in (0, max(1, board.copper_layers - 1))
     )
     return [top, inner, bottom]
+
+
+def _via_holes(board: Board) -> list[Hole]:
+    return [Hole(via.x_mm, via.y_mm, via.drill_mm, plated=True) for via in board.vias]
 
 
 def _parts(canvas: Canvas, board: Board, side: Side) -> np.ndarray:

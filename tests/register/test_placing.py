@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from dataset_gen.annotate import Annotator
-from dataset_gen.board import Board, Component, Pad
+from dataset_gen.board import Board, Component, Pad, Via
 from dataset_gen.errors import InputError
 from dataset_gen.geometry import placement, rectangle, transform
 from dataset_gen.radiograph import Radiograph
@@ -60,6 +60,19 @@ def test_a_tilt_gives_each_side_its_own_transform(board, errors_px, tilt_deg, se
             assert errors_px(board, copy, swapped).worst > 4
             placed += 1
     assert placed >= least
+
+
+def test_vias_that_are_filled_match_as_well_as_open_ones(board):
+    places = np.random.default_rng(0).uniform((1, 1), (39, 29), (400, 2))
+    stitched = replace(board, vias=tuple(Via(x, y, 0.8, 0.5) for x, y in places.tolist()))
+    shot = simulate(stitched, np.random.default_rng(1), px_per_mm=14)
+    filled, annotator = shot.pixels.copy(), Annotator(stitched)
+    for centre in transform(shot.mm_to_px["top"], places):
+        cv2.circle(filled, centre.astype(int).tolist(), 4, int(shot.pixels.min()), cv2.FILLED)
+    as_open, as_filled = (
+        annotator.annotate(Radiograph(each)).extras["confidence"] for each in (shot.pixels, filled)
+    )
+    assert as_filled > as_open - 0.05
 
 
 def test_perspective_is_followed(board, shot, errors_px):
