@@ -71,7 +71,7 @@ def test_each_lane_has_boards_of_its_own_in_unbroken_order():
 def test_the_images_of_a_batch_do_not_claim_each_others_parts():
     model, card = load_model()
     source = [(tiles.SimulatedTiles(3), 1)]
-    images, target = tiles.TileBatches(source, card.class_names, 3, 192, 3, 1)[0]
+    images, target = tiles.TileBatches(source, card.class_names, 3, 384, 3, 1)[0]
 
     @torch.no_grad()
     def loss(images, numbers):
