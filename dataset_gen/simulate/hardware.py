@@ -40,7 +40,7 @@ def _plug_vias(canvas: Canvas, board: Board, m: Materials, dice: Dice) -> None:
         if canvas.sees(via.x_mm, via.y_mm, 2) and dice.chance(share):
             depth_mm = board.thickness_mm * fullest * dice.uniform(0.5, 1)
             slices = 1 + int(depth_mm * math.hypot(*canvas.slant) / _PLUG_STEP_MM)
-            plug = Sketch(via.diameter_mm, via.diameter_mm, canvas.px_per_mm)
+            plug = Sketch(via.drill_mm + 0.1, via.drill_mm + 0.1, canvas.px_per_mm)
             plug.disc(m.tin * depth_mm / slices, 0, 0, via.drill_mm)
             for height_mm in np.linspace(0, depth_mm, slices) - board.thickness_mm / 2:
                 canvas.paste(plug, placement(via.x_mm, via.y_mm), height_mm)
