@@ -121,6 +121,10 @@ class Via:
     drill_mm: float
     net: str = ""
 
+    @property
+    def hole(self) -> Hole:
+        return Hole(self.x_mm, self.y_mm, self.drill_mm, plated=True)
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Zone:

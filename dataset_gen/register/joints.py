@@ -11,7 +11,7 @@ from dataset_gen.geometry import placement, transform
 from dataset_gen.register.density import DensityMap
 
 _MIN_SOLDER_IN_COPPER_LAYERS = 1.5  # on a bare board there is no joint to compare with
-_PLAIN_BODY = 0.4  # in the densest quarter of the parts; LEDs and resistors show next to none
+_LEAST_BODY = 0.4  # in the densest quarter of the parts; LEDs and resistors show next to none
 _PAD_EDGE_MM = 0.2  # samples keep this far from a pad's blurred edge
 
 _GRID = np.mgrid[-1:1:5j, -1:1:5j].reshape(2, -1).T
@@ -61,12 +61,14 @@ def measure_joints(parts: Sequence[Component], density: DensityMap) -> list[Join
     typical = float(np.median([each.contrast.mean() for each in measured]))
     unit = max(typical, _MIN_SOLDER_IN_COPPER_LAYERS * density.copper_layer, 1e-6)
     # Joints as faint as copper mean a bare board or, if there are bodies, an equalised picture.
-    bodies = [j.interior - np.median(j.background) for j in measured if not np.isnan(j.interior)]
-    if typical < density.copper_layer and (
-        not bodies or np.percentile(bodies, 75) > _PLAIN_BODY * unit
-    ):
+    if typical < density.copper_layer and _may_have_bodies(measured, unit):
         return [None] * len(joints)
     return [each and each.in_units(zero, unit) for each in joints]
+
+
+def _may_have_bodies(measured: list[Joints], unit: float) -> bool:
+    bodies = [j.interior - np.median(j.background) for j in measured if not np.isnan(j.interior)]
+    return not bodies or bool(np.percentile(bodies, 75) > _LEAST_BODY * unit)
 
 
 def open_holes(pins: Sequence[Pad], density: DensityMap) -> np.ndarray:

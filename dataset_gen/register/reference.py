@@ -60,7 +60,7 @@ class Reference:
         self.bare_layers = dict(zip(DEPTHS, (Pyramid(each, self._to_px) for each in bare)))
         self.layers = dict(zip(DEPTHS, (Pyramid(each, self._to_px) for each in fitted)))
         self.pins = Pyramid(pins, self._to_px) if pins.any() else None
-        plugs = _mask(canvas, map(_outline_mm, _via_holes(board))) * np.float32(_PIN)
+        plugs = _mask(canvas, (_outline_mm(via.hole) for via in board.vias)) * np.float32(_PIN)
         self.plugs = Pyramid(plugs, self._to_px) if board.vias else None
         self._flat = Pyramid(fitted[0] + fitted[1] + fitted[2], self._to_px)
 
@@ -81,7 +81,7 @@ class Reference:
 
 def _bare_layers(canvas: Canvas, board: Board) -> list[np.ndarray]:
     holes = [*board.holes, *(pad.hole for pad in board.pads if pad.hole)]
-    holes += _via_holes(board)
+    holes += [via.hole for via in board.vias]
     outlines = [_outline_mm(hole) for hole in holes]
     solid = 1 - _mask(canvas, outlines)
 
@@ -98,10 +98,6 @@ def _bare_layers(canvas: Canvas, board: Board) -> list[np.ndarray]:
         for layer in (0, max(1, board.copper_layers - 1))
     )
     return [top, inner, bottom]
-
-
-def _via_holes(board: Board) -> list[Hole]:
-    return [Hole(via.x_mm, via.y_mm, via.drill_mm, plated=True) for via in board.vias]
 
 
 def _parts(canvas: Canvas, board: Board, side: Side) -> np.ndarray:

@@ -30,7 +30,7 @@ def draw_bare_board(canvas: Canvas, board: Board, materials: Materials, dice: Di
         foil_mm = outer_mm if layer in (0, board.copper_layers - 1) else inner_mm
         cv2.add(thickness, foil_mm, thickness, layer_mask(canvas, board, layer))
     holes = [*board.holes, *(pad.hole for pad in board.pads if pad.hole)]
-    holes += [Hole(via.x_mm, via.y_mm, via.drill_mm, plated=True) for via in board.vias]
+    holes += [via.hole for via in board.vias]
     holes = [hole for hole in holes if canvas.sees(hole.x_mm, hole.y_mm, 2 + hole.length_mm)]
     _stroke(solid, canvas, [(_slot_ends(h), h.diameter_mm) for h in holes], 0, 0)
     cv2.add(canvas.copper_mm, thickness, canvas.copper_mm, solid)

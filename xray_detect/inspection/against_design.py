@@ -188,14 +188,14 @@ class PlacedBoard:
 
     def _doubt_of_presence(self, row: int, fault: Fault) -> str | None:
         """What speaks against a part that the ensemble finds in its joints."""
-        if self.sightings.in_place(row):
+        presence, part = self.presences[row], self.design.board.components[row]
+        if not presence.fitted:
+            doubt = f"{presence.value}, although its joints look as if it were there"
+        elif part.class_name in _LEADLESS and fault.chance > _CONCEIVABLE:
+            doubt = "its solder is there, but the package is not seen"
+        else:
             return None
-        if not self.presences[row].fitted:
-            return f"{self.presences[row].value}, although its joints look as if it were there"
-        leadless = self.design.board.components[row].class_name in _LEADLESS
-        if leadless and fault.chance > _CONCEIVABLE:
-            return "its solder is there, but the package is not seen"
-        return None
+        return None if self.sightings.in_place(row) else doubt
 
     def _unexpected(self, claimed: set[int]) -> Iterator[Finding]:
         seen, parts = self.sightings.seen, self.design.board.components
