@@ -16,7 +16,7 @@ from xray_detect.inspection.ensemble import Fault, MeasuredJoints
 from xray_detect.inspection.findings import Finding, Verdict
 from xray_detect.inspection.joints import joint_findings
 from xray_detect.inspection.limits import Limits
-from xray_detect.inspection.placement import FittedPose, fit_pose, placement_findings
+from xray_detect.inspection.placement import FittedPose, fit_pose, placement_findings, unshrunk
 from xray_detect.inspection.sightings import Sightings
 
 _BELIEVED = 0.5  # after calibration
@@ -144,8 +144,9 @@ class PlacedBoard:
             return None
         rows = joints.rows[movable]
         readings = joints.readings.of(movable)
-        moves = readings.moves_mm(views.spans_mm[rows])
-        fitted = fit_pose(views.parts[number], rows - views.rows_of(number)[0], *moves)
+        moves, deviations = readings.moves_mm(views.spans_mm[rows])
+        own = rows - views.rows_of(number)[0]
+        fitted = fit_pose(views.parts[number], own, unshrunk(moves, deviations), deviations)
         return replace(fitted, misplaced=float(readings.chance("misplaced").mean()))
 
     def _seen_elsewhere(

@@ -11,11 +11,13 @@ from dataset_gen.terminals import Pose, Terminals
 from dataset_gen.workmanship import PartLimits
 from xray_detect.inspection.findings import Finding, judged
 
-_PRIOR_MOVE_MM = 0.25  # the standard deviation of a move that no joint says anything about
+_PRIOR_MOVE_MM = 2.0  # only settles what no joint shows: the readings have their own prior
+_MOST_SHRINKAGE, _HALF_SHRUNK_MM = 0.8, 0.2  # fitted on procedural boards
 _INDEPENDENT_JOINTS = 6  # like joints err alike, so more of them add no certainty
 _SURE_DEVIATIONS = 2.0
 _OUTLIER_DEVIATIONS = 2.5
-_HARDLY_MISPLACED, _LIKELY_MISPLACED = 0.15, 0.55
+_HARDLY_MISPLACED = 0.15
+_LIKELY_MISPLACED, _LONE_JOINT_DOUBT = 0.3, 0.5  # a mean over few joints must be higher
 _LIMIT_KEYS = ("offset_mm", "rotation_deg", "side_overhang_percent", "end_overhang_percent")
 
 
@@ -24,6 +26,12 @@ class FittedPose:
     pose: Pose
     errors: tuple[Pose, ...] = ()  # the axes of its uncertainty, each both ways
     misplaced: float | None = None  # the ensemble's chance that it is over a default limit
+
+
+def unshrunk(moves_mm: np.ndarray, deviations_mm: np.ndarray) -> np.ndarray:
+    """An unsure reading leans towards no move. A part's joints together need that lean once."""
+    shrinkage = _MOST_SHRINKAGE * deviations_mm / (deviations_mm + _HALF_SHRUNK_MM)
+    return moves_mm * (1 + shrinkage * (1 - 1 / len(moves_mm)))
 
 
 def fit_pose(
@@ -61,7 +69,7 @@ def placement_findings(
     vouched_for = chance < _HARDLY_MISPLACED and not (own < usual).any()
     offset, *others = _measured(terminals, fitted, limits, box, vouched_for)
     passed = all(each.verdict == "pass" for each in (offset, *others))
-    if passed and chance > _LIKELY_MISPLACED and (own <= usual).all():
+    if passed and chance > _LIKELY_MISPLACED + _LONE_JOINT_DOUBT / len(terminals) and (own <= usual).all():
         reason = "its joints look out of place, in a way that no one move explains"
         offset = replace(offset, verdict="review", reason=reason, confidence=round(chance, 3))
     return [offset, *others]
