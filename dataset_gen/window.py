@@ -5,13 +5,13 @@ import numpy as np
 
 _SAMPLE_SIDE_PX = 256
 _CLIPPED_PERCENT = 0.2  # at each end: dead pixels and captions must not set the window
+_SHADOW_PERCENT, _KNEE_OVER_SHADOW = 8, 3
+_KNEE_RANGE = (0.015, 0.15)  # of the window
 
 
 def grey_window(pixels: np.ndarray) -> tuple[float, float]:
     """The values that become black and white."""
-    row_step, column_step = (max(1, side // _SAMPLE_SIDE_PX) for side in pixels.shape)
-    sample = pixels[::row_step, ::column_step].astype(np.float32)
-    low, high = np.percentile(sample, (_CLIPPED_PERCENT, 100 - _CLIPPED_PERCENT))
+    low, high = np.percentile(_sample(pixels), (_CLIPPED_PERCENT, 100 - _CLIPPED_PERCENT))
     if high <= low:
         low, high = pixels.min(), pixels.max()
     return float(low), float(high) if high > low else float(low) + 1.0
@@ -22,3 +22,22 @@ def to_8_bit(pixels: np.ndarray, window: tuple[float, float] | None = None) -> n
     low, high = window or grey_window(pixels)
     gain = 255 / (high - low)
     return cv2.addWeighted(pixels, gain, pixels, 0, -low * gain, dtype=cv2.CV_8U)
+
+
+def with_shadows_lifted(pixels: np.ndarray, dense_is_bright: bool = False) -> np.ndarray:
+    """8 bits with dense material dark, on a curve that shows voids in nearly opaque solder.
+
+    The curve is straight below a knee and logarithmic above. Deeper shadows lower the knee.
+    """
+    black, white = grey_window(pixels)[:: -1 if dense_is_bright else 1]
+    shares = (_sample(pixels) - black) / (white - black)
+    shadow = np.percentile(np.append(shares[shares > 0], 1), _SHADOW_PERCENT)
+    knee = float(np.clip(shadow * _KNEE_OVER_SHADOW, *_KNEE_RANGE))
+    gain = 1 / (knee * (white - black))
+    levels = cv2.addWeighted(pixels, gain, pixels, 0, 1 - black * gain, dtype=cv2.CV_32F)
+    return cv2.convertScaleAbs(cv2.log(cv2.max(levels, 1.0)), alpha=255 / np.log1p(1 / knee))
+
+
+def _sample(pixels: np.ndarray) -> np.ndarray:
+    row_step, column_step = (max(1, side // _SAMPLE_SIDE_PX) for side in pixels.shape)
+    return pixels[::row_step, ::column_step].astype(np.float32)

@@ -25,6 +25,7 @@ _OVER_A_PAD = np.array([0, -0.3, 0.3, -0.3j, 0.3j])
 class Flaws:
     truths: list[PartTruth]
     solder_mask: np.ndarray  # on the canvas: 0 background, 1 solder, 2 void
+    ball_mask: np.ndarray  # the same for the balls of arrays alone
 
 
 def assemble_with_flaws(
@@ -32,7 +33,7 @@ def assemble_with_flaws(
 ) -> tuple[list[Component], Flaws]:
     """Draws all but the bare board. Gives the parts that are there, where they came to rest."""
     sides: dict[Side, Canvas] = {"top": replace(canvas), "bottom": replace(canvas)}
-    marks, hardware = replace(canvas), replace(canvas)
+    marks, ball_marks, hardware = replace(canvas), replace(canvas), replace(canvas)
     solder, style_seed = Solder.random(materials, dice), dice.random()
     stencils: dict[tuple, Stencil] = {}
     fitted, truths, others = [], [], []
@@ -63,6 +64,8 @@ def assemble_with_flaws(
         )
         sides[part.side].paste(metal, to_board, height_mm)
         marks.paste(marked, to_board, height_mm)
+        if stencils[key].ball_mm and truth.defect != "missing":
+            ball_marks.paste(marked, to_board, height_mm)
         if truth.defect != "missing":
             body = stencils[key].body
             body = body.filled(body.values / np.float32(np.linalg.det(rested)))
@@ -76,8 +79,11 @@ def assemble_with_flaws(
         truth.cover_mm = _cover_mm(truth.terminals, beyond, surface_height_mm(board, side))
     for layer in (*sides.values(), hardware):
         canvas.copper_mm[...] += layer.copper_mm
-    mask = (marks.copper_mm > 0.5).astype(np.uint8) + (marks.copper_mm > VOID_MARK / 2)
-    return fitted, Flaws(truths, mask)
+    return fitted, Flaws(truths, _as_mask(marks), _as_mask(ball_marks))
+
+
+def _as_mask(marks: Canvas) -> np.ndarray:
+    return (marks.copper_mm > 0.5).astype(np.uint8) + (marks.copper_mm > VOID_MARK / 2)
 
 
 def _resting(truth: PartTruth, dice: Dice) -> tuple[np.ndarray, np.ndarray]:

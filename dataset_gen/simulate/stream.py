@@ -94,7 +94,11 @@ class DefectPool(BoardPool):
 
 
 def random_view(
-    projection: Projection, size_px: tuple[int, int], px_per_mm: float, dice: Dice
+    projection: Projection,
+    size_px: tuple[int, int],
+    px_per_mm: float,
+    dice: Dice,
+    raw: bool = False,
 ) -> Simulated:
     """A picture of anywhere on the board, often around a part of a class that is hard to learn."""
     x0, y0, x1, y1 = projection.view_xyxy_mm
@@ -106,13 +110,13 @@ def random_view(
         x, y = dice.choices(projection.parts, weights)[0].centre_mm
         reach = min(size_px) / px_per_mm * 0.22
         near = (x + dice.within(reach), y + dice.within(reach))
-        return _picture(projection, near, size_px, px_per_mm, dice, round_field=False)
+        return _picture(projection, near, size_px, px_per_mm, dice, round_field=False, raw=raw)
     inset = min(size_px) / px_per_mm * 0.45
     centre = (
         (x0 + x1) / 2 + dice.within(max(0.0, (x1 - x0) / 2 - inset)),
         (y0 + y1) / 2 + dice.within(max(0.0, (y1 - y0) / 2 - inset)),
     )
-    return _picture(projection, centre, size_px, px_per_mm, dice, round_field=dice.chance(0.03))
+    return _picture(projection, centre, size_px, px_per_mm, dice, dice.chance(0.03), raw)
 
 
 def close_up(projection: Projection, size_px: tuple[int, int], dice: Dice) -> Simulated:
@@ -153,9 +157,12 @@ def _picture(
     px_per_mm: float,
     dice: Dice,
     round_field: bool,
+    raw: bool = False,
 ) -> Simulated:
     turn, mirrored = random_turn_deg(dice), dice.chance(0.5)
     view = view_matrix(centre_mm, size_px, px_per_mm, turn, mirrored, projection.slant)
+    if raw:
+        return projection.radiograph(view, size_px, dice, raw)
     if px_per_mm > _ENLARGED_FROM_PX_PER_MM and dice.chance(_ENLARGED_SHARE):
         zoom = dice.uniform(1.2, min(2.2, px_per_mm / 7.5))
         picture = _enlarged(projection, view, size_px, zoom, dice)

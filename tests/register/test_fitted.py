@@ -1,5 +1,6 @@
 from collections import Counter
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from dataset_gen.annotate import Annotator
 from dataset_gen.board import Board, Component, Hole, Pad, Track, Via
 from dataset_gen.geometry import rectangle, transform
 from dataset_gen.radiograph import Radiograph
+from dataset_gen.register import joints
 from dataset_gen.register.points import PointPair
 from dataset_gen.simulate.scene import simulate
 
@@ -89,3 +91,17 @@ def test_without_copper_the_design_is_believed(design):
     annotation = annotated(replace(design, tracks=()), without(design, {"C3"}), seed=1)
     assert not annotation.extras["unfitted"]
     assert "C3" in annotation.extras["unchecked"]
+
+
+@pytest.mark.parametrize(("body", "measurable"), [(0.0, True), (3.0, False)])
+def test_faint_joints_mean_a_bare_board_unless_parts_show_bodies(monkeypatch, body, measurable):
+    """An equalised picture makes solder as faint as copper, and says nothing of what is fitted."""
+
+    def faint(part, _):
+        pads = np.full(2, 0.5)
+        return joints.Joints(pads, pads * 0, pads * 0, 0, 0, 0, body * (part.ref in "ABC"))
+
+    monkeypatch.setattr(joints, "_joints", faint)
+    parts = [capacitor(ref, 0, 0) for ref in "ABCDEFGH"]
+    measured = joints.measure_joints(parts, SimpleNamespace(copper_layer=1.0))
+    assert [each is not None for each in measured] == [measurable] * len(parts)

@@ -38,13 +38,13 @@ def iou(first, second):
     return np.sum(np.logical_and(first, second)) / np.sum(np.logical_or(first, second))
 
 
-def sphere_with_void(side=200):
+def sphere_with_void(side=200, attenuation=6):
     """Beer-Lambert through a ball whose void has 0.4 of its diameter: 16% of its area."""
     ys, xs = np.indices((side, side)) / side - 0.5
     ball = np.sqrt((0.25**2 - xs**2 - ys**2).clip(0))
     void = np.sqrt((0.1**2 - (xs - 0.05) ** 2 - ys**2).clip(0))
     noise = np.random.default_rng(0).normal(0, 150, ball.shape)
-    return (50000 * np.exp(-6 * (ball - void)) + noise).astype(np.uint16)
+    return (50000 * np.exp(-attenuation * (ball - void)) + noise + 600).astype(np.uint16)
 
 
 def test_close_ups_repeat_and_keep_voids_within_solder():
@@ -62,9 +62,11 @@ def test_simulated_voids_are_where_the_solder_is_thin():
         assert thickness[wetted & void].mean() < 0.75 * thickness[wetted & ~void].mean()
 
 
+@pytest.mark.parametrize("attenuation", [6, 12])
 @pytest.mark.parametrize("inverted", [False, True])
-def test_a_void_in_a_sphere_is_measured_in_either_polarity(mapper, inverted):
-    found = mapper.close_up(~sphere_with_void() if inverted else sphere_with_void())
+def test_a_void_in_a_sphere_is_measured_in_either_polarity(mapper, inverted, attenuation):
+    pixels = sphere_with_void(attenuation=attenuation)
+    found = mapper.close_up(~pixels if inverted else pixels)
     assert found.dense_is_bright == inverted
     assert np.mean(found.mask >= SOLDER) == pytest.approx(np.pi / 16, rel=0.1)
     assert np.sum(found.mask == VOID) / np.sum(found.mask >= SOLDER) == pytest.approx(

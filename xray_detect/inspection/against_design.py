@@ -23,6 +23,7 @@ _BELIEVED = 0.5  # after calibration
 _LIKELY = 0.4  # before it
 _DOUBTED = 0.3  # a chance of being missing that an empty footprint's other signs make up for
 _CONCEIVABLE = 0.005  # below this chance, a leadless package needs no second witness
+_SUSPECTED, _LONE_JOINT_DOUBT = 0.1, 0.6  # a mean over few joints must be higher
 _LEADLESS = ("qfn", "bga")
 _ICS = ("sot", "sop", "qfp", *_LEADLESS)
 _ASTRAY_MM = 0.25
@@ -126,7 +127,7 @@ class PlacedBoard:
             excused = faulty.kind == "missing" and not limits.missing
             yield replace(faulty, verdict="pass") if excused else faulty
             return
-        if limits.missing and (doubt := self._doubt_of_presence(row, fault)):
+        if limits.missing and (doubt := self._doubt_of_presence(row, fault, len(clear))):
             yield Finding("missing", "review", box, reason=doubt)
         else:
             yield Finding("missing", "pass", box)
@@ -187,9 +188,11 @@ class PlacedBoard:
             confidence=None if empty else round(chance, 3),
         )
 
-    def _doubt_of_presence(self, row: int, fault: Fault) -> str | None:
+    def _doubt_of_presence(self, row: int, fault: Fault, joint_count: int) -> str | None:
         """What speaks against a part that the ensemble finds in its joints."""
         presence, part = self.presences[row], self.design.board.components[row]
+        if fault.chance > _SUSPECTED + _LONE_JOINT_DOUBT / joint_count:
+            return "its joints look somewhat as if no part lay on them"
         if not presence.fitted:
             doubt = f"{presence.value}, although its joints look as if it were there"
         elif part.class_name in _LEADLESS and fault.chance > _CONCEIVABLE:

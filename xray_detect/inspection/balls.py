@@ -14,7 +14,7 @@ from xray_detect.inspection.solder_blobs import Blob, cut_out
 
 MIN_BALL_DIAMETER_PX = 6
 _NEIGHBOURS = 4
-_FEWEST_PEERS = 3  # for a median that one bad ball does not move
+FEWEST_PEERS = 3  # for a median that one bad ball does not move
 
 
 def measure_ball(mask: np.ndarray, outline_px: ArrayLike) -> Blob | None:
@@ -40,8 +40,8 @@ def ball_findings(
     balls: Sequence[Blob], limits: PartLimits, pixel_size_mm: float | None
 ) -> list[list[Finding]]:
     """For each ball of one array: its ovality and, if it has enough peers, its size."""
-    has_peers = len(balls) >= _FEWEST_PEERS
-    view = _unstretching(balls) if has_peers else None
+    has_peers = len(balls) >= FEWEST_PEERS
+    view = unstretching(balls) if has_peers else None
     usual_px = float(np.median([ball.diameter_px for ball in balls])) if has_peers else None
     return [
         [
@@ -57,14 +57,14 @@ def _doubted(finding: Finding, ball: Blob, balls: Sequence[Blob]) -> Finding:
     if finding.kind != "ball_ovality" or finding.verdict != "fail" or len(balls) <= _NEIGHBOURS:
         return finding
     nearest = sorted(balls, key=lambda other: math.dist(other.centre_px, ball.centre_px))
-    among_them = 100 - roundness_percent(ball, _unstretching(nearest[1 : 1 + _NEIGHBOURS]))
+    among_them = 100 - roundness_percent(ball, unstretching(nearest[1 : 1 + _NEIGHBOURS]))
     if judged(among_them, finding.limit) == "fail":
         return finding
     reason = "its neighbours are stretched the same way, so the view may be distorted here"
     return replace(finding, verdict="review", reason=reason)
 
 
-def _unstretching(balls: Sequence[Blob]) -> np.ndarray:
+def unstretching(balls: Sequence[Blob]) -> np.ndarray:
     """An elongation that the balls share is the view's, and this matrix takes it out."""
     spreads, axes = np.linalg.eigh(np.median([ball.covariance for ball in balls], axis=0))
     return axes @ np.diag(spreads.prod() ** 0.25 / np.sqrt(spreads)) @ axes.T

@@ -1,6 +1,7 @@
 """Runs the joint ensemble on an image."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -42,9 +43,21 @@ class MeasuredJoints:
     corners_px: np.ndarray  # of each pad
     limits: list[PartLimits]
     hidden: np.ndarray
-    risks: np.ndarray  # of each kind, by the members' mean
-    normalities: np.ndarray
+    member_risks: np.ndarray
+    evidence: np.ndarray  # log odds of each kind, from other witnesses
+    good_normalities: np.ndarray | float  # of the same joints on a good board
     values: dict[str, np.ndarray]
+
+    @cached_property
+    def risks(self) -> np.ndarray:
+        """Of each kind, by the ensemble alone."""
+        return self.member_risks.mean(axis=1)
+
+    @cached_property
+    def normalities(self) -> np.ndarray:
+        weighted = self.member_risks * np.exp(self.evidence[:, None])
+        risks = weighted / (weighted + 1 - self.member_risks)
+        return (self.readings.normalities(risks).mean(axis=1) / self.good_normalities).clip(0, 1)
 
     def of_part(self, number: int) -> np.ndarray:
         return np.arange(*np.searchsorted(self.views.owners[self.rows], (number, number + 1)))
@@ -106,7 +119,6 @@ class Ensemble:
         of_parts = [limits.for_part(each.part.class_name, each.part.ref) for each in views.parts]
         own_limits = [of_parts[owner] for owner in views.owners[rows].tolist()]
         risks = readings.risks(views.roles[rows], own_limits)
-        normalities = readings.normalities(risks).mean(axis=1)
         return MeasuredJoints(
             views,
             rows,
@@ -114,8 +126,9 @@ class Ensemble:
             pad_corners_px(views, matrices, rows),
             own_limits,
             readings.hidden,
-            risks.mean(axis=1),
-            (normalities / good.normalities[rows]).clip(0, 1) if good else normalities,
+            risks,
+            np.zeros_like(risks[:, 0]),
+            good.normalities[rows] if good else 1.0,
             {measure: readings.value(measure) for measure in BIN_CENTRES},
         )
 

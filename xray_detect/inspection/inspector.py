@@ -13,7 +13,7 @@ from dataset_gen.detections import Detections
 from dataset_gen.errors import InputError
 from dataset_gen.radiograph import Radiograph, read_radiograph
 from dataset_gen.simulate.scene import SIDES
-from xray_detect.inference.joint_views import Matrices, Sampler
+from xray_detect.inference.joint_views import Matrices
 from xray_detect.inference.labeller import PHOTOGRAPH_COLOUR_SHARE
 from xray_detect.inference.labelling import Labelling
 from xray_detect.inspection.against_design import Design, PlacedBoard
@@ -21,7 +21,7 @@ from xray_detect.inspection.close_up_findings import close_up_findings
 from xray_detect.inspection.ensemble import GoodJoints
 from xray_detect.inspection.findings import Finding, Inspection
 from xray_detect.inspection.golden import Golden
-from xray_detect.inspection.instruments import Instruments
+from xray_detect.inspection.instruments import Instruments, Shot
 from xray_detect.inspection.joints import around_pads
 from xray_detect.inspection.limits import Limits
 from xray_detect.inspection.sightings import Sightings
@@ -72,23 +72,20 @@ class _AgainstDesign:
 
     def learn_from(self, golden: Radiograph) -> None:
         annotation = self._annotator.annotate(golden)
-        image = _sampler(golden, _dense_is_bright(annotation), annotation.pixel_size_mm)
+        shot = Shot(golden.pixels, _dense_is_bright(annotation), annotation.pixel_size_mm)
         copy = annotation.copies[0]
         self._expected &= [presence.fitted for presence in copy.presences]
-        self._good_joints = self._instruments.good_joints(
-            self._design.views, image, _matrices(copy), golden.pixels.shape
-        )
+        self._good_joints = self._instruments.good_joints(self._design.views, shot, _matrices(copy))
 
     def inspect(self, radiograph: Radiograph) -> Inspection:
         instruments, design = self._instruments, self._design
         annotation = self._annotator.annotate(radiograph)
         size_mm, copies = annotation.pixel_size_mm, annotation.copies
         seen = instruments.labeller.label(replace(radiograph, pixel_size_mm=size_mm)).parts
-        reading = radiograph, _dense_is_bright(annotation), size_mm
-        image, mask = _sampler(*reading), instruments.solder_mask(*reading)
-        good, field = self._good_joints, annotation.field
+        shot = Shot(radiograph.pixels, _dense_is_bright(annotation), size_mm)
+        mask, good, field = instruments.solder_mask(shot), self._good_joints, annotation.field
         measured = [
-            instruments.joints(design.views, image, _matrices(copy), mask.shape, good, field)
+            instruments.joints(design.views, shot, _matrices(copy), mask, good, field)
             for copy in copies
         ]
         soldered = [
@@ -116,13 +113,11 @@ class _AgainstGolden:
         labelling = instruments.labeller.label(golden)
         if not (len(labelling.parts) and labelling.pixel_size_mm):
             raise InputError(f"{_why_no_parts(labelling)}, so there is nothing to compare")
-        reading = golden, labelling.dense_is_bright, labelling.pixel_size_mm
-        mask = instruments.solder_mask(*reading)
+        shot = Shot(golden.pixels, labelling.dense_is_bright, labelling.pixel_size_mm)
+        mask = instruments.solder_mask(shot)
         self._instruments, self._golden = instruments, Golden(golden, labelling.parts)
         self._parts = SeenParts(labelling.parts, mask, 1 / labelling.pixel_size_mm)
-        self._good_joints = instruments.good_joints(
-            self._parts.views, _sampler(*reading), self._parts.matrices(), mask.shape
-        )
+        self._good_joints = instruments.good_joints(self._parts.views, shot, self._parts.matrices())
 
     def inspect(self, radiograph: Radiograph) -> Inspection:
         instruments, extras = self._instruments, {"compared_with": "golden"}
@@ -135,11 +130,9 @@ class _AgainstGolden:
         if not (len(parts) and size_mm):
             findings.append(_unmeasured(radiograph, _why_no_parts(labelling)))
             return Inspection(findings, extras=extras)
-        reading = radiograph, labelling.dense_is_bright, size_mm
-        mask, matrices = instruments.solder_mask(*reading), self._parts.matrices(homography)
-        joints = instruments.joints(
-            self._parts.views, _sampler(*reading), matrices, mask.shape, self._good_joints
-        )
+        shot = Shot(radiograph.pixels, labelling.dense_is_bright, size_mm)
+        mask, matrices = instruments.solder_mask(shot), self._parts.matrices(homography)
+        joints = instruments.joints(self._parts.views, shot, matrices, mask, self._good_joints)
         findings += self._parts.findings(joints, matrices, mask)
         return Inspection(findings, parts, mask, size_mm, source, extras)
 
@@ -169,12 +162,10 @@ class _ByItself:
         parts, size_mm, extras = labelling.parts, labelling.pixel_size_mm, {"compared_with": None}
         if not (len(parts) and size_mm):
             return Inspection([_unmeasured(radiograph, _why_no_parts(labelling))], extras=extras)
-        reading = radiograph, labelling.dense_is_bright, size_mm
-        mask = self._instruments.solder_mask(*reading)
+        shot = Shot(radiograph.pixels, labelling.dense_is_bright, size_mm)
+        mask = self._instruments.solder_mask(shot)
         seen = SeenParts(parts, mask, 1 / size_mm)
-        joints = self._instruments.joints(
-            seen.views, _sampler(*reading), seen.matrices(), mask.shape
-        )
+        joints = self._instruments.joints(seen.views, shot, seen.matrices(), mask)
         findings = list(seen.findings(joints, seen.matrices(), mask))
         return Inspection(findings, parts, mask, size_mm, labelling.pixel_size_source, extras)
 
@@ -185,10 +176,6 @@ def _matrices(copy: Copy) -> Matrices:
 
 def _dense_is_bright(annotation: Annotation) -> bool:
     return annotation.copies[0].placement.camera.polarity > 0
-
-
-def _sampler(radiograph: Radiograph, dense_is_bright: bool, pixel_size_mm: float) -> Sampler:
-    return Sampler.of_radiograph(radiograph.pixels, dense_is_bright, 1 / pixel_size_mm)
 
 
 def _why_no_parts(labelling: Labelling) -> str:

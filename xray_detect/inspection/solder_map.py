@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import softmax
 
 from dataset_gen.errors import UsageError
-from dataset_gen.window import to_8_bit
+from dataset_gen.window import to_8_bit, with_shadows_lifted
 from xray_detect.inference.plain_network import open_network
 from xray_detect.inference.tiling import SIDE_MULTIPLE_PX
 from xray_detect.inspection.close_up_findings import usual_ball_px
@@ -33,12 +33,13 @@ _GLANCE_SIDES_PX = (192, 256)
 # working picture, its weight in the two maps.
 _PAD_SIDES_PX = {160: (1.0, 0.0), 224: (1.0, 1.0), 288: (1.0, 1.0), 416: (0.0, 1.5)}
 _BALL_DIAMETERS_PX = (26, 36)
+_BOARD_BALL_PX, _MOAT_SHARE = 30, 0.15  # of its diameter, around a ball
 _MOST_THRESHOLDED_PIXELS = 8e6
 _SMALLEST_SIDE_PX, _SMALLEST_WORKING_PX = 32, 96
 _POSSIBLE, _LIKELY, _CERTAIN = 0.25, 0.55, 0.85  # probabilities
 _NO_VOIDS_SHARE = 0.002
 _SURE_LOGIT = 0.8  # a piece of solder that is nowhere as sure as this is dropped
-_BLACK = 6
+_BLACK, _SCREEN_LEVELS = 6, 256
 
 
 @dataclass(frozen=True)
@@ -65,11 +66,21 @@ class SolderMapper:
         zoom = min(float(np.clip(px_per_mm, *_BOARD_PX_PER_MM)) / px_per_mm, _MAX_ENLARGEMENT)
         return self._tiled(pixels, zoom, _BOARD_MAPS)
 
+    def redraw_balls(
+        self, mask: np.ndarray, pixels: np.ndarray, dense_is_bright: bool, ball_px: float
+    ) -> None:
+        """Maps one array in its own window and at its own scale, apart from joints behind it."""
+        zoom = min(_BOARD_BALL_PX / ball_px, _MAX_ENLARGEMENT)
+        balls = self._tiled(with_shadows_lifted(pixels, dense_is_bright), zoom, _CLOSE_UP_MAPS)
+        reach = 2 * math.ceil(ball_px * _MOAT_SHARE) + 1
+        moat = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (reach, reach))
+        np.copyto(mask, balls, where=cv2.dilate(balls, moat) > 0)
+
     def close_up(self, pixels: np.ndarray) -> CloseUp | None:
         """Takes any depth and either polarity. None unless it shows pads or balls from close by."""
         if min(pixels.shape) < _SMALLEST_SIDE_PX:
             return None
-        pixels = to_8_bit(pixels)
+        given, pixels = pixels, to_8_bit(pixels)
         # Enlarged much, a small picture of one ball is a blur that could be anything.
         sides = {min(side, max(128, math.sqrt(pixels.size))) for side in _GLANCE_SIDES_PX}
         kinds = self._kinds([_fitted(pixels, side) for side in sides])
@@ -78,7 +89,10 @@ class SolderMapper:
         doubtful = confidence < _LIKELY or kinds["other"] > _POSSIBLE
         if doubtful or confidence < self._board_from_close_by(pixels):
             return None
-        mask, in_view = self._close_up_masks(~pixels if bright else pixels)
+        if len(np.unique(given[::2, ::2])) > _SCREEN_LEVELS:  # nobody has chosen a curve for it
+            mask, in_view = self._close_up_masks(with_shadows_lifted(given, bright))
+        else:
+            mask, in_view = self._close_up_masks(~pixels if bright else pixels)
         # Voids mark a slab as solder; without them it might be any piece of metal.
         plain = np.count_nonzero(mask == VOID) <= _NO_VOIDS_SHARE * np.count_nonzero(mask)
         if not mask.any() or (plain and confidence < _CERTAIN):
