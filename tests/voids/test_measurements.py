@@ -54,6 +54,11 @@ def test_voids_are_a_share_of_the_solder_inside_the_outline():
     assert measure_voids(pad_with_voids(), rectangle(200, 100, 100, 100)).total_percent == 15
 
 
+def test_a_scrap_of_solder_does_not_stand_for_its_pad():
+    assert measure_voids(pad_with_voids(), rectangle(150, 100, 220, 110), least_share=0.6)
+    assert measure_voids(pad_with_voids(), rectangle(250, 150, 90, 90), least_share=0.6) is None
+
+
 @pytest.mark.parametrize("box", [(150, 100, 6, 6), (20, 20, 30, 30), (-90, 900, 50, 50)])
 def test_a_tiny_bare_or_unseen_joint_is_not_measured(box):
     assert measure_voids(pad_with_voids(), rectangle(*box)) is None

@@ -15,6 +15,7 @@ from xray_detect.inspection.voids import MIN_JOINT_AREA_PX, measure_voids, void_
 
 _POSSIBLE_VOID, _LIKELY_VOID = 0.15, 0.5
 _BALL_REACH = 1.5  # a ball is wider than its pad
+_LEAST_MAPPED_SHARE = 0.6  # of a thermal pad: a scrap of solder says nothing of the rest
 _BEYOND_A_PAD_MM = 0.2
 _OF_UNKNOWN_METALWORK = ("connector", "switch", "other")
 _SUBTLE_KINDS = ("open", "too_little_solder", "too_much_solder", "ball_size", "ball_ovality")
@@ -143,7 +144,8 @@ def _voids(
     area_px = cv2.contourArea(corners.astype(np.float32))
     if role == "pin" or area_px < MIN_JOINT_AREA_PX / (_BALL_REACH if role == "ball" else 1):
         return [] if role == "pin" or (total is None and largest is None) else None
-    voiding, risk = measure_voids(mask, outline), joints.risks[place, KINDS.index("void")]
+    voiding = measure_voids(mask, outline, _LEAST_MAPPED_SHARE if role == "thermal" else 0)
+    risk = joints.risks[place, KINDS.index("void")]
     over = voiding is not None and judged(voiding.total_percent, total) == "fail"
     # The mask knows no design, so it can lose a joint in shadow, or take a via for a void.
     if flat and (voiding is None or (over and role == "ball" and risk < _POSSIBLE_VOID)):

@@ -21,10 +21,13 @@ class Voiding:
     largest_percent: float
 
 
-def measure_voids(mask: np.ndarray, outline_px: ArrayLike) -> Voiding | None:
-    """Of the solder inside a polygon. None if that covers too few pixels."""
+def measure_voids(
+    mask: np.ndarray, outline_px: ArrayLike, least_share: float = 0
+) -> Voiding | None:
+    """Of the solder inside a polygon. None if that covers too few pixels, or too little of it."""
     patch, inside, _ = cut_out(mask, outline_px)
-    return voiding_of(patch * inside)
+    joint = patch * inside
+    return voiding_of(joint) if np.count_nonzero(joint) >= least_share * inside.sum() else None
 
 
 def voiding_of(joint: np.ndarray) -> Voiding | None:
