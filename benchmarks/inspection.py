@@ -13,7 +13,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import cycle, islice
 from pathlib import Path
@@ -85,6 +85,7 @@ def simulated(shared, models, pictures, one_side, raw):
     files = sorted((shared / "designs/kicad").rglob("*.kicad_pcb"))
     files = [file for file in files if file.stat().st_size < 12e6 and "panel" not in str(file)]
     totals, found, failed, causes, inspectors = Counter(), Counter(), Counter(), Counter(), {}
+    errors = defaultdict(list)
     for number, file in enumerate(islice(cycle(files), pictures)):
         if file not in inspectors:
             board = read_design(file)
@@ -104,6 +105,8 @@ def simulated(shared, models, pictures, one_side, raw):
             print(f"refused: {file.parent.name}: {str(error)[:70]}", file=sys.stderr)
             totals["refused pictures"] += 1
             continue
+        for measure, error in measuring_errors(picture, findings):
+            errors[measure].append(error)
         for verdict, counts in (("review", found), ("fail", failed)):
             calls = [f for f in findings if f.verdict in (verdict, "fail")]
             for defect, kinds in joints_with_calls(inspector.board, picture, calls):
@@ -123,6 +126,22 @@ def simulated(shared, models, pictures, one_side, raw):
             f"{name}: {share:.1%} of {totals.total()}, and {false_calls:.1f} per 10,000 of {good}"
         )
     print(f"good joints called, by cause: {dict(causes)}; {refused} of {pictures} pictures refused")
+    for measure, each in errors.items():
+        print(
+            f"{measure}: {len(each)}, {np.mean(each):+.3f} on average, {np.abs(each).mean():.3f} off"
+        )
+
+
+def measuring_errors(picture, findings):
+    """Of the void shares of balls, and of the offsets of parts that were shifted."""
+    values = {(f.ref, f.pin, f.kind): f.value for f in findings if f.value is not None}
+    for truth in picture.truths:
+        terminals, ref = truth.terminals, truth.terminals.part.ref
+        if truth.defect.startswith("shifted") and (ref, None, "offset") in values:
+            yield "offset, mm", values[ref, None, "offset"] - abs(truth.pose.shift_mm)
+        for pad, role, void in zip(terminals.pads, terminals.roles, truth.measures["void_percent"]):
+            if role == "ball" and np.isfinite(void) and (ref, pad.name, "void") in values:
+                yield "void of a ball, points", values[ref, pad.name, "void"] - void
 
 
 def joints_with_calls(board, picture, calls):

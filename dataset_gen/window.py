@@ -24,15 +24,25 @@ def to_8_bit(pixels: np.ndarray, window: tuple[float, float] | None = None) -> n
     return cv2.addWeighted(pixels, gain, pixels, 0, -low * gain, dtype=cv2.CV_8U)
 
 
+def is_deep(pixels: np.ndarray) -> bool:
+    """Whether it has more levels than a picture that was made for a screen, however it is saved."""
+    return pixels.itemsize > 1 and len(np.unique(_sample(pixels))) > 256
+
+
 def with_shadows_lifted(pixels: np.ndarray, dense_is_bright: bool = False) -> np.ndarray:
     """8 bits with dense material dark, on a curve that shows voids in nearly opaque solder.
 
-    The curve is straight below a knee and logarithmic above. Deeper shadows lower the knee.
+    The curve is straight below a knee and logarithmic above. Darker shadows lower the knee,
+    if there are levels enough to show anything in them.
     """
     black, white = grey_window(pixels)[:: -1 if dense_is_bright else 1]
     shares = (_sample(pixels) - black) / (white - black)
     shadow = np.percentile(np.append(shares[shares > 0], 1), _SHADOW_PERCENT)
-    knee = float(np.clip(shadow * _KNEE_OVER_SHADOW, *_KNEE_RANGE))
+    knee = (
+        float(np.clip(shadow * _KNEE_OVER_SHADOW, *_KNEE_RANGE))
+        if is_deep(pixels)
+        else _KNEE_RANGE[1]
+    )
     gain = 1 / (knee * (white - black))
     levels = cv2.addWeighted(pixels, gain, pixels, 0, 1 - black * gain, dtype=cv2.CV_32F)
     return cv2.convertScaleAbs(cv2.log(cv2.max(levels, 1.0)), alpha=255 / np.log1p(1 / knee))

@@ -35,6 +35,7 @@ class Process:
     defect_share: float  # of the parts, and of the joints of the others
     good: tuple[float, float] = (0.0, _MOST_GOOD)
     defective: tuple[float, float] = (1.2, 3.0)
+    solid_share: float = 0.0  # of the good balls: those with no void at all
 
 
 @dataclass
@@ -61,6 +62,9 @@ def draw_truth(terminals: Terminals, process: Process, dice: Dice) -> PartTruth:
         truth.pose = _pose(terminals, truth.defect, dice.uniform(*sizes), dice)
     sizes_by_measure = {name: dice.arrays.uniform(*process.good, count) for name in MEASURES}
     sizes_by_measure["solder_ball_mm"] *= dice.arrays.random(count) < process.defect_share / 2
+    if process.solid_share:
+        solid = (terminals.roles == "ball") & (dice.arrays.random(count) < process.solid_share)
+        sizes_by_measure["void_percent"][solid] = 0
     signs = dice.arrays.choice((-1, 1), count)
     spoilt = dice.arrays.random(count) < (0 if truth.defect else process.defect_share)
     for index in np.flatnonzero(spoilt).tolist():

@@ -86,7 +86,11 @@ class DefectPool(BoardPool):
             top = tuple(part for part in board.components if part.side == "top")
             board = replace(board, components=top)
         good = min(0.8, dice.uniform(0.15, 1.4))
-        process = self.process or Process(dice.uniform(0.06, 0.26), (0, good), (1.0, 3.0))
+        process = self.process
+        if process is None:
+            # A network that never saw a solid ball finds a void in each.
+            solid = min(1.0, dice.uniform(0.2, 1.5))
+            process = Process(dice.uniform(0.06, 0.26), (0, good), (1.0, 3.0), solid)
         x0, y0, x1, y1 = board.box_xyxy_mm
         slant = random_slant(min(random_tilt_deg(dice), dice.uniform(5, 25)), dice)
         view = (x0 - 1, y0 - 1, x1 + 1, y1 + 1)

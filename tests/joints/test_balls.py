@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from dataset_gen.designs import read_design
-from dataset_gen.radiograph import Radiograph
+from dataset_gen.radiograph import Radiograph, read_radiograph
 from dataset_gen.simulate import flawed_assembly, scene
 from dataset_gen.simulate.defects import Process, draw_truth
 from dataset_gen.simulate.package import Land, Package
@@ -26,7 +26,7 @@ def linear_exposure(transmission, dice):
 def truth_of(terminals, _, dice):
     truth = draw_truth(terminals, Process(0, good=(0, 0.2)), dice)
     if terminals.part.class_name == "bga":
-        truth.measures["void_percent"][:] = np.linspace(6, 18, len(LANDS))
+        truth.measures["void_percent"][:] = np.linspace(-9, 18, len(LANDS)).clip(0)
         truth.measures["void_percent"][VOIDED] = 45
         truth.measures["ball_size_percent"][SMALL] = -33
         truth.measures["ball_ovality_percent"][OVAL] = 33
@@ -54,3 +54,11 @@ def test_voids_sizes_and_shapes_of_nearly_opaque_balls(line, monkeypatch, dense_
         (pins[SMALL], "ball_size"),
         (pins[OVAL], "ball_ovality"),
     }
+
+
+def test_real_solid_balls_get_no_voids(shared):
+    """The twelve of a chip-scale package. Sharpening has left their middles a little lighter."""
+    radiograph = read_radiograph(shared / "radiographs/handheld/images/cpu.jpg")
+    findings = Inspector(threads=1).inspect(radiograph).findings
+    voids = [each.value for each in findings if (each.class_name, each.kind) == ("bga", "void")]
+    assert len(voids) == 12 and max(voids) < 5

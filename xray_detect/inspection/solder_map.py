@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import softmax
 
 from dataset_gen.errors import UsageError
-from dataset_gen.window import to_8_bit, with_shadows_lifted
+from dataset_gen.window import is_deep, to_8_bit, with_shadows_lifted
 from xray_detect.inference.plain_network import open_network
 from xray_detect.inference.tiling import SIDE_MULTIPLE_PX
 from xray_detect.inspection.close_up_findings import usual_ball_px
@@ -39,7 +39,7 @@ _SMALLEST_SIDE_PX, _SMALLEST_WORKING_PX = 32, 96
 _POSSIBLE, _LIKELY, _CERTAIN = 0.25, 0.55, 0.85  # probabilities
 _NO_VOIDS_SHARE = 0.002
 _SURE_LOGIT = 0.8  # a piece of solder that is nowhere as sure as this is dropped
-_BLACK, _SCREEN_LEVELS = 6, 256
+_BLACK = 6
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ class SolderMapper:
         doubtful = confidence < _LIKELY or kinds["other"] > _POSSIBLE
         if doubtful or confidence < self._board_from_close_by(pixels):
             return None
-        if len(np.unique(given[::2, ::2])) > _SCREEN_LEVELS:  # nobody has chosen a curve for it
+        if is_deep(given):  # nobody has chosen a curve for it
             mask, in_view = self._close_up_masks(with_shadows_lifted(given, bright))
         else:
             mask, in_view = self._close_up_masks(~pixels if bright else pixels)
