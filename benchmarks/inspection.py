@@ -127,9 +127,7 @@ def simulated(shared, models, pictures, one_side, raw):
         )
     print(f"good joints called, by cause: {dict(causes)}; {refused} of {pictures} pictures refused")
     for measure, each in errors.items():
-        print(
-            f"{measure}: {len(each)}, {np.mean(each):+.3f} on average, {np.abs(each).mean():.3f} off"
-        )
+        print(f"{measure}: {len(each)}, bias {np.mean(each):+.3f}, error {np.abs(each).mean():.3f}")
 
 
 def measuring_errors(picture, findings):

@@ -150,7 +150,7 @@ class _ByItself:
     def _close_up(self, radiograph: Radiograph) -> Inspection | None:
         if radiograph.colour_share > PHOTOGRAPH_COLOUR_SHARE:
             return None
-        if (found := self._instruments.mapper.close_up(radiograph.pixels)) is None:
+        if (found := self._instruments.close_up_mapper.close_up(radiograph.pixels)) is None:
             return None
         size_mm, limits = radiograph.pixel_size_mm, self._instruments.limits.for_part(None, None)
         findings = close_up_findings(found.mask, limits, size_mm, found.in_view)

@@ -1,4 +1,4 @@
-"""The three models of an inspection, and the limits that they measure against."""
+"""The models of an inspection, and the limits that they measure against."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ from xray_detect.inspection.ensemble import Ensemble, GoodJoints, MeasuredJoints
 from xray_detect.inspection.limits import Limits
 from xray_detect.inspection.solder_map import SolderMapper
 from xray_detect.models.card import read_card
+from xray_detect.resources import shipped
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,16 @@ class Instruments:
         if len(self._models) < len(models):
             raise UsageError("two of the models have the same task; give one for each")
         self.labeller = Labeller(self._models.get("detect"), engine, threads)
-        self.mapper = SolderMapper(self._models.get("solder"), engine, threads)
+
+    @cached_property
+    def close_up_mapper(self) -> SolderMapper:
+        return SolderMapper(self._models.get("solder"), *self._running)
+
+    @cached_property
+    def _mapper(self) -> SolderMapper:
+        """For boards. Its weights do better on them, and worse on real close-ups."""
+        model = self._models.get("solder", shipped("checkpoints") / "board-solder")
+        return SolderMapper(model, *self._running)
 
     @cached_property
     def _ensemble(self) -> Ensemble:
@@ -50,7 +60,7 @@ class Instruments:
 
     def solder_mask(self, shot: Shot) -> np.ndarray:
         pixels = with_shadows_lifted(shot.pixels, shot.dense_is_bright)
-        return self.mapper.mask(pixels, 1 / shot.pixel_size_mm)
+        return self._mapper.mask(pixels, 1 / shot.pixel_size_mm)
 
     def joints(
         self,
@@ -72,7 +82,7 @@ class Instruments:
             return None
         rows = np.flatnonzero(shown)
         joints = self._ensemble.measure(views, rows, shot.sampler, matrices, self.limits, good)
-        return with_balls_measured(joints, mask, self.mapper, shot.pixels, shot.dense_is_bright)
+        return with_balls_measured(joints, mask, self._mapper, shot.pixels, shot.dense_is_bright)
 
     def good_joints(
         self, views: JointViews | None, shot: Shot, matrices: Matrices
