@@ -29,7 +29,7 @@ def test_the_wheel_works_outside_the_checkout(tmp_path, simulated_dataset):
         )
 
     assert str(site) in python("-c", "from xray_detect.resources import *; print(shipped('conf'))")
-    for model in ("joints", "solder"):
+    for model in ("joints", "solder", "board-solder"):
         assert (site / "xray_detect/checkpoints" / model / "model.safetensors").is_file()
     for command in COMMANDS:
         python(

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from dataset_gen.window import is_deep
 from xray_detect.inference.joint_readings import KINDS, MEASURED_KINDS
 from xray_detect.inspection.balls import FEWEST_PEERS, measure_ball, roundness_percent, unstretching
 from xray_detect.inspection.ensemble import MeasuredJoints
@@ -44,6 +45,8 @@ def with_balls_measured(
                 values[measure][clear] = percents
             if (limit := getattr(joints.limits[places[0]], key)) is not None:
                 excess = (abs(percents) - limit) * _EVIDENCE_PER_POINT
+                if kind == "void" and not is_deep(pixels):  # its balls may be clipped to black
+                    excess = excess.clip(0)
                 evidence[clear, KINDS.index(kind)] = excess.clip(*_EVIDENCE_RANGE)
     return replace(joints, evidence=evidence, values=values)
 
