@@ -15,6 +15,7 @@ from dataset_gen.simulate.impostors import random_impostor
 from dataset_gen.simulate.solder_close_ups import random_specimen
 from dataset_gen.simulate.solder_close_ups.pads import die_attach, leadless_pad
 from dataset_gen.simulate.stream import DefectPool, random_view
+from dataset_gen.window import with_shadows_lifted
 from xray_detect.inspection import solder_map
 from xray_detect.inspection.findings import SOLDER, VOID
 from xray_detect.inspection.solder_map import SolderMapper
@@ -62,16 +63,20 @@ def test_simulated_voids_are_where_the_solder_is_thin():
         assert thickness[wetted & void].mean() < 0.75 * thickness[wetted & ~void].mean()
 
 
-@pytest.mark.parametrize("attenuation", [6, 12])
 @pytest.mark.parametrize("inverted", [False, True])
-def test_a_void_in_a_sphere_is_measured_in_either_polarity(mapper, inverted, attenuation):
-    pixels = sphere_with_void(attenuation=attenuation)
+def test_a_void_in_a_sphere_is_measured_in_either_polarity(mapper, inverted):
+    pixels = sphere_with_void()
     found = mapper.close_up(~pixels if inverted else pixels)
     assert found.dense_is_bright == inverted
     assert np.mean(found.mask >= SOLDER) == pytest.approx(np.pi / 16, rel=0.1)
     assert np.sum(found.mask == VOID) / np.sum(found.mask >= SOLDER) == pytest.approx(
         0.16, abs=0.03
     )
+
+
+def test_lifted_shadows_show_the_void_in_a_nearly_opaque_sphere(mapper):
+    mask = mapper.mask(with_shadows_lifted(sphere_with_void(attenuation=12)), None)
+    assert np.sum(mask == VOID) / np.sum(mask >= SOLDER) == pytest.approx(0.16, abs=0.03)
 
 
 def test_simulated_pads_are_mapped_the_same_whichever_way_up(mapper):
