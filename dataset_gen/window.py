@@ -36,16 +36,21 @@ def with_shadows_lifted(pixels: np.ndarray, dense_is_bright: bool = False) -> np
     if there are levels enough to show anything in them.
     """
     black, white = grey_window(pixels)[:: -1 if dense_is_bright else 1]
-    shares = (_sample(pixels) - black) / (white - black)
-    shadow = np.percentile(np.append(shares[shares > 0], 1), _SHADOW_PERCENT)
-    knee = (
-        float(np.clip(shadow * _KNEE_OVER_SHADOW, *_KNEE_RANGE))
-        if is_deep(pixels)
-        else _KNEE_RANGE[1]
-    )
+    knee = _KNEE_RANGE[1]
+    if is_deep(pixels):
+        shares = (_sample(pixels) - black) / (white - black)
+        shadow = np.percentile(np.append(shares[shares > 0], 1), _SHADOW_PERCENT)
+        knee = float(np.clip(shadow * _KNEE_OVER_SHADOW, *_KNEE_RANGE))
     gain = 1 / (knee * (white - black))
     levels = cv2.addWeighted(pixels, gain, pixels, 0, 1 - black * gain, dtype=cv2.CV_32F)
     return cv2.convertScaleAbs(cv2.log(cv2.max(levels, 1.0)), alpha=255 / np.log1p(1 / knee))
+
+
+def as_on_a_screen(pixels: np.ndarray, dense_is_bright: bool = False) -> np.ndarray:
+    """Nobody has chosen a curve for a deep picture. In another, lifting would bring out noise."""
+    if is_deep(pixels):
+        return with_shadows_lifted(pixels, dense_is_bright)
+    return ~to_8_bit(pixels) if dense_is_bright else to_8_bit(pixels)
 
 
 def _sample(pixels: np.ndarray) -> np.ndarray:

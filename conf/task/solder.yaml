@@ -1,5 +1,5 @@
 # Teaches the network that maps solder and voids, from random weights or a solder model as `source`.
 name: solder
-batch_size: 14  # of 192 px pictures; a batch of another size has as many pixels
+batch_size: 16  # of 192 px pictures; a batch of another size has as many pixels
 validation_batches: 24
 optimizer: muon

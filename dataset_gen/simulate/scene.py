@@ -86,11 +86,16 @@ class Projection:
             corners = np.minimum.reduceat(mapped, starts), np.maximum.reduceat(mapped, starts)
             parts = parts.with_boxes(np.hstack(corners)).clipped((0, 0, *size_px))
         mm_to_px = {side: matrix @ self.mm_to_px[side] for side in SIDES}
-        picture = Simulated(pixels, parts, mm_to_px, zoom * self.px_per_mm)
+        truths = self.flaws.truths if self.flaws else ()
+        mask = self.solder_mask(mm_to_px["top"], size_px)
+        return Simulated(pixels, parts, mm_to_px, zoom * self.px_per_mm, truths, mask)
+
+    def solder_mask(self, top_to_px: np.ndarray, size_px: tuple[int, int]) -> np.ndarray | None:
+        """Of a picture, given by where it has the board's top side."""
         if self.flaws is None:
-            return picture
-        mask = warp(self.flaws.solder_mask, matrix, size_px, interpolation=cv2.INTER_NEAREST)
-        return replace(picture, truths=self.flaws.truths, solder_mask=mask)
+            return None
+        matrix = top_to_px @ np.linalg.inv(self.mm_to_px["top"])
+        return warp(self.flaws.solder_mask, matrix, size_px, interpolation=cv2.INTER_NEAREST)
 
 
 def _sample_levels(transmission: np.ndarray) -> np.ndarray:

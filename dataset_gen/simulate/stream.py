@@ -27,6 +27,7 @@ _LOOSE_PARTS_SHARE = 0.025
 _ONE_SIDED_SHARE = 0.3
 _ON_A_RARE_PART_SHARE = 0.4
 _ENLARGED_SHARE, _ENLARGED_FROM_PX_PER_MM = 0.2, 12
+_LEAST_PAD_PX = 7  # the mask of a smaller ball is too coarse to learn from
 _VARIETY = {"connector": 5, "switch": 2.5, "sop": 1.5, "resistor": 0.01, "capacitor": 0.01}
 
 
@@ -136,21 +137,42 @@ def close_up(projection: Projection, size_px: tuple[int, int], dice: Dice) -> Si
     return _picture(projection, (x, y), size_px, px_per_mm, dice, round_field=dice.chance(0.4))
 
 
+def ball_view(projection: Projection, side_px: int, dice: Dice, raw: bool) -> Simulated | None:
+    """Part of an array, if the board has one, enlarged as for inspection. Its mask is of balls."""
+    least_mm = _LEAST_PAD_PX / projection.px_per_mm
+    arrays = [
+        p for p in projection.parts if p.class_name == "bga" and p.pads[0].width_mm > least_mm
+    ]
+    if not (arrays and projection.flaws):
+        return None
+    pad, size = dice.choice(dice.choice(arrays).pads), (side_px, side_px)
+    px_per_mm, turn = min(dice.uniform(20, 30) / pad.width_mm, 110), random_turn_deg(dice)
+    view = view_matrix((pad.x_mm, pad.y_mm), size, px_per_mm, turn, False, projection.slant)
+    flaws = replace(projection.flaws, solder_mask=projection.flaws.ball_mask)
+    zoom = dice.uniform(max(1, px_per_mm / 50), 2.6)
+    return _enlarged(replace(projection, flaws=flaws), view, size, zoom, dice, raw)
+
+
 def _enlarged(
-    projection: Projection, view: np.ndarray, size_px: tuple[int, int], zoom: float, dice: Dice
+    projection: Projection,
+    view: np.ndarray,
+    size_px: tuple[int, int],
+    zoom: float,
+    dice: Dice,
+    raw: bool,
 ) -> Simulated:
     """Taken with fewer pixels and resized, so that its grain and halos are coarse."""
     width, height = (round(side / zoom) for side in size_px)
     growth = np.diag([size_px[0] / width, size_px[1] / height, 1])
-    small = projection.radiograph(np.linalg.inv(growth) @ view, (width, height), dice)
-    mask = small.solder_mask
+    small = projection.radiograph(np.linalg.inv(growth) @ view, (width, height), dice, raw)
+    mm_to_px = {side: growth @ matrix for side, matrix in small.mm_to_px.items()}
     return Simulated(
         cv2.resize(small.pixels, size_px, interpolation=cv2.INTER_CUBIC),
         small.parts.with_boxes(small.parts.boxes_xyxy_px * np.tile(growth.diagonal()[:2], 2)),
-        {side: growth @ matrix for side, matrix in small.mm_to_px.items()},
+        mm_to_px,
         small.px_per_mm * zoom,
         small.truths,
-        None if mask is None else cv2.resize(mask, size_px, interpolation=cv2.INTER_NEAREST_EXACT),
+        projection.solder_mask(mm_to_px["top"], size_px),
     )
 
 
@@ -165,13 +187,11 @@ def _picture(
 ) -> Simulated:
     turn, mirrored = random_turn_deg(dice), dice.chance(0.5)
     view = view_matrix(centre_mm, size_px, px_per_mm, turn, mirrored, projection.slant)
-    if raw:
-        return projection.radiograph(view, size_px, dice, raw)
     if px_per_mm > _ENLARGED_FROM_PX_PER_MM and dice.chance(_ENLARGED_SHARE):
         zoom = dice.uniform(1.2, min(2.2, px_per_mm / 7.5))
-        picture = _enlarged(projection, view, size_px, zoom, dice)
+        picture = _enlarged(projection, view, size_px, zoom, dice, raw)
     else:
-        picture = projection.radiograph(view, size_px, dice)
-    if round_field and picture.solder_mask is None:
+        picture = projection.radiograph(view, size_px, dice, raw)
+    if round_field and not raw and picture.solder_mask is None:
         return replace(picture, parts=through_round_field(picture.pixels, picture.parts, dice))
     return picture

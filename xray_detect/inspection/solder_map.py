@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import softmax
 
 from dataset_gen.errors import UsageError
-from dataset_gen.window import is_deep, to_8_bit, with_shadows_lifted
+from dataset_gen.window import as_on_a_screen, to_8_bit
 from xray_detect.inference.plain_network import open_network
 from xray_detect.inference.tiling import SIDE_MULTIPLE_PX
 from xray_detect.inspection.close_up_findings import usual_ball_px
@@ -71,7 +71,7 @@ class SolderMapper:
     ) -> None:
         """Maps one array in its own window and at its own scale, apart from joints behind it."""
         zoom = min(_BOARD_BALL_PX / ball_px, _MAX_ENLARGEMENT)
-        balls = self._tiled(_as_on_a_screen(pixels, dense_is_bright), zoom, _CLOSE_UP_MAPS)
+        balls = self._tiled(as_on_a_screen(pixels, dense_is_bright), zoom, _CLOSE_UP_MAPS)
         reach = 2 * math.ceil(ball_px * _MOAT_SHARE) + 1
         moat = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (reach, reach))
         np.copyto(mask, balls, where=cv2.dilate(balls, moat) > 0)
@@ -89,7 +89,7 @@ class SolderMapper:
         doubtful = confidence < _LIKELY or kinds["other"] > _POSSIBLE
         if doubtful or confidence < self._board_from_close_by(pixels):
             return None
-        mask, in_view = self._close_up_masks(_as_on_a_screen(given, bright))
+        mask, in_view = self._close_up_masks(as_on_a_screen(given, bright))
         # Voids mark a slab as solder; without them it might be any piece of metal.
         plain = np.count_nonzero(mask == VOID) <= _NO_VOIDS_SHARE * np.count_nonzero(mask)
         if not mask.any() or (plain and confidence < _CERTAIN):
@@ -162,13 +162,6 @@ class SolderMapper:
 
     def _outputs(self, pictures: np.ndarray) -> np.ndarray:
         return self._network(pictures[:, None].astype(np.float32, order="C"))
-
-
-def _as_on_a_screen(pixels: np.ndarray, dense_is_bright: bool) -> np.ndarray:
-    """Nobody has chosen a curve for a deep picture. In another, lifting would bring out noise."""
-    if is_deep(pixels):
-        return with_shadows_lifted(pixels, dense_is_bright)
-    return ~to_8_bit(pixels) if dense_is_bright else to_8_bit(pixels)
 
 
 def _fitted(pixels: np.ndarray, side_px: float) -> np.ndarray:

@@ -1,21 +1,17 @@
 """What the solder segmenter learns from: close-ups, boards, and pictures of neither."""
 
-from dataclasses import replace
-
 import cv2
 import numpy as np
 import torch
 from torch import Tensor
 from torch.utils.data import Dataset
 
-from dataset_gen.board import Component
-from dataset_gen.geometry import box_areas, placement
-from dataset_gen.simulate.canvas import warp
+from dataset_gen.geometry import box_areas
 from dataset_gen.simulate.dice import Dice
-from dataset_gen.simulate.scene import Projection, Simulated, random_turn_deg, view_matrix
+from dataset_gen.simulate.scene import Simulated, random_turn_deg, view_matrix
 from dataset_gen.simulate.solder_close_ups.specimen import CloseUpPicture, ripples
-from dataset_gen.simulate.stream import BoardPool, DefectPool, close_up, random_view
-from dataset_gen.window import to_8_bit, with_shadows_lifted
+from dataset_gen.simulate.stream import BoardPool, DefectPool, ball_view, close_up, random_view
+from dataset_gen.window import as_on_a_screen, to_8_bit, with_shadows_lifted
 from xray_detect.inference.tiling import resized
 from xray_detect.models.solder_outputs import MAPS, PICTURE_KINDS, STRIDE_PX
 from xray_detect.training.numbered_pictures import (
@@ -27,9 +23,9 @@ from xray_detect.training.numbered_pictures import (
 NO_KIND = -100  # cross_entropy leaves such a picture out
 _SIDES_PX = {128: 1.0, 160: 2.0, 192: 3.0, 224: 2.5, 256: 2.0}
 _USUAL_SIDE_PX = 192
-_BOARD_SHARE, _ARRAY_SHARE, _UNMAPPED_SHARE = 0.2, 0.15, 0.22
+_BOARD_SHARE, _ARRAY_SHARE, _UNMAPPED_SHARE = 0.17, 0.15, 0.19
 _RAW_SHARE, _LIFTED_SHARE = 0.4, 0.8  # of the views of boards
-_LEAST_PAD_PX, _DRAWS_FOR_AN_ARRAY = 7, 6  # the mask of a smaller ball is too coarse to learn from
+_DRAWS_FOR_AN_ARRAY = 6
 _SPECIMENS_PER_STEP, _IMPOSTORS_AT_A_TIME = 2, 40
 _STEPS_PER_BOARD, _STEPS_PER_FAR_BOARD, _STEPS_PER_IMPOSTOR = 14, 60, 8
 _SPECK_GAINS = np.array([0, 30, 4], np.float32)  # for each map
@@ -54,12 +50,15 @@ class SolderBatches(Dataset):
             max(1, round(count * share)) for share in (_BOARD_SHARE, _ARRAY_SHARE, _UNMAPPED_SHARE)
         )
         balls = [view for _ in range(arrays) if (view := self._array(step, side, dice))]
-        near = balls + [self._near_board(step, side, dice) for _ in range(boards)]
-        close = [self._close_up(step, side, dice) for _ in range(count - len(near) - unmapped)]
+        near = [self._near_board(step, side, dice) for _ in range(boards)]
+        close = [
+            self._close_up(step, side, dice) for _ in range(count - len(balls) - boards - unmapped)
+        ]
         labelled = [(picture.pixels, _CLOSE_UP) for picture in close]
+        labelled += [(as_on_a_screen(view.pixels), _kind_of(view)) for view in balls]
         labelled += [(_toned(view.pixels, dice), _kind_of(view)) for view in near]
         labelled += [self._unmapped(step, side, dice) for _ in range(unmapped)]
-        shares = [picture.shares for picture in close] + [_shares_of(view) for view in near]
+        shares = [picture.shares for picture in close] + [_shares_of(view) for view in balls + near]
         size = (side // STRIDE_PX,) * 2
         maps = [cv2.resize(s, size, interpolation=cv2.INTER_AREA) / np.float32(255) for s in shares]
         known = torch.ones(len(maps), len(MAPS))
@@ -77,10 +76,8 @@ class SolderBatches(Dataset):
     def _array(self, step: int, side: int, dice: Dice) -> Simulated | None:
         for _ in range(_DRAWS_FOR_AN_ARRAY):
             projection = self._boards.draw(step // _STEPS_PER_BOARD + 3, dice)
-            least_mm = _LEAST_PAD_PX / projection.px_per_mm
-            arrays = [part for part in projection.parts if part.class_name == "bga"]
-            if arrays := [part for part in arrays if part.pads[0].width_mm > least_mm]:
-                return _enlarged_balls(projection, dice.choice(arrays), side, dice)
+            if view := ball_view(projection, side, dice, dice.chance(_RAW_SHARE)):
+                return view
         return None
 
     def _near_board(self, step: int, side: int, dice: Dice) -> Simulated:
@@ -142,27 +139,6 @@ class SolderBatches(Dataset):
         x, y = (dice.randint(0, len(picture) - side) for _ in "xy")
         crop = np.rot90(picture[y : y + side, x : x + side], dice.randrange(4))
         return cv2.convertScaleAbs(crop.copy(), alpha=dice.choice((1, dice.uniform(1, 2))))
-
-
-def _enlarged_balls(projection: Projection, part: Component, side: int, dice: Dice) -> Simulated:
-    """As inspection looks at a ball array again. Only the balls are in the mask."""
-    assert projection.flaws is not None
-    pad, turn = dice.choice(part.pads), random_turn_deg(dice)
-    px_per_mm = min(dice.uniform(20, 30) / pad.width_mm, 110)
-    taken = round(side / dice.uniform(max(1, px_per_mm / 50), 2.6))
-    centre, size = (pad.x_mm, pad.y_mm), (taken, taken)
-    view = view_matrix(centre, size, px_per_mm * taken / side, turn, False, projection.slant)
-    picture = projection.radiograph(view, size, dice, dice.chance(_RAW_SHARE))
-    growth = placement(0, 0, scale=side / taken)
-    matrix = growth @ picture.mm_to_px["top"] @ np.linalg.inv(projection.mm_to_px["top"])
-    return replace(
-        picture,
-        pixels=cv2.resize(picture.pixels, (side, side), interpolation=cv2.INTER_CUBIC),
-        parts=picture.parts.with_boxes(picture.parts.boxes_xyxy_px * side / taken),
-        solder_mask=warp(
-            projection.flaws.ball_mask, matrix, (side, side), interpolation=cv2.INTER_NEAREST
-        ),
-    )
 
 
 def _toned(pixels: np.ndarray, dice: Dice) -> np.ndarray:

@@ -9,15 +9,15 @@ import numpy as np
 
 from dataset_gen.geometry import placement
 from dataset_gen.simulate.dice import Dice
-from dataset_gen.simulate.machine import expose, random_text
+from dataset_gen.simulate.machine import expose, expose_raw, random_text
 from dataset_gen.simulate.physics import Beam
 from dataset_gen.simulate.sketch import Sketch
-from dataset_gen.window import to_8_bit
+from dataset_gen.window import to_8_bit, with_shadows_lifted
 
 VIEW = 10.0
 _PX_PER_UNIT = 24
 _SPARE = 1.12  # drawn beyond the view, for pictures that are shifted or turned
-_PLAIN_SHARE = 0.25
+_PLAIN_SHARE, _RAW_SHARE = 0.25, 0.12
 _BEAMS = [Beam(tube_kv, 1.5) for tube_kv in (70, 90, 110, 140)]
 
 
@@ -59,6 +59,9 @@ class Specimen:
         transmission = dice.choice(_BEAMS).transmission(depth)
         if dice.chance(_PLAIN_SHARE):
             pixels = _plain(transmission, dice)
+        elif dice.chance(_RAW_SHARE):  # it is recognised as it is, and mapped with shadows lifted
+            raw = expose_raw(transmission ** dice.uniform(1, 2.5), dice)
+            pixels = dice.choice((to_8_bit, with_shadows_lifted))(raw)
         else:
             pixels = _retouched(
                 expose(transmission, np.sort(transmission[::5, ::5], axis=None), dice), dice
@@ -110,7 +113,7 @@ def _plain(transmission: np.ndarray, dice: Dice) -> np.ndarray:
 
 def _retouched(pixels: np.ndarray, dice: Dice) -> np.ndarray:
     """What operators do to show voids: a narrow window, a gamma, and the grain that they raise."""
-    if dice.chance(0.15):  # a high-pass filter, which leaves a large void bright only at its rim
+    if dice.chance(0.22):  # a high-pass filter, which leaves a large void bright only at its rim
         reach = int(len(pixels) * dice.log_uniform(0.03, 0.2))
         local = cv2.blur(cv2.blur(pixels, (reach, reach)), (reach, reach))
         gain, removed = dice.uniform(0.8, 3), dice.uniform(0.5, 0.95)
