@@ -27,6 +27,7 @@ _SUSPECTED, _LONE_JOINT_DOUBT = 0.1, 0.6  # a mean over few joints must be highe
 _LEADLESS = ("qfn", "bga")
 _ICS = ("sot", "sop", "qfp", *_LEADLESS)
 _ASTRAY_MM = 0.25
+_LEADLESS_DIODE_MM = 1.5  # with its pads; the smallest with leads, SOD-523, takes more
 _FAULT_REASONS = {
     "missing": "no part on the footprint",
     "tombstone": "the part stands on one end",
@@ -231,6 +232,9 @@ def _wrong_package(part: Component, seen: str, box: BoxXYXY) -> Iterator[Finding
     # A capacitor of a few pF is as faint as a resistor, and a leadless diode nearly as dense.
     designed = part.class_name
     if (designed, seen) == ("capacitor", "resistor") and not part.is_dense_capacitor:
+        return
+    x0, y0, x1, y1 = part.box_xyxy_mm
+    if (designed, seen) == ("diode", "capacitor") and max(x1 - x0, y1 - y0) < _LEADLESS_DIODE_MM:
         return
     dense_chip = seen == "capacitor" and designed in ("resistor", *_ICS)
     sure = dense_chip or (seen in _ICS and designed in ("resistor", "capacitor"))

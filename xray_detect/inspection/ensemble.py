@@ -1,6 +1,6 @@
 """Runs the joint ensemble on an image."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -47,6 +47,7 @@ class MeasuredJoints:
     evidence: np.ndarray  # log odds of each kind, from other witnesses
     good_normalities: np.ndarray | float  # of the same joints on a good board
     values: dict[str, np.ndarray]
+    diameters_px: dict[int, float] = field(default_factory=dict)  # of balls that the mask shows
 
     @cached_property
     def risks(self) -> np.ndarray:

@@ -8,7 +8,6 @@ import numpy as np
 
 from dataset_gen.geometry import BoxXYXY
 from xray_detect.inference.joint_readings import KINDS, MEASURED_KINDS, SURE_SHARE
-from xray_detect.inspection.balls import measure_ball, roundness_percent
 from xray_detect.inspection.ensemble import MeasuredJoints
 from xray_detect.inspection.findings import Finding, Verdict, judged
 from xray_detect.inspection.voids import MIN_JOINT_AREA_PX, measure_voids, void_findings
@@ -47,7 +46,7 @@ def joint_findings(
         else:
             voids = _voids(joints, place, box, mask)
             coarse += [place] * (voids is None)
-            found = _normality(joints, place, box, _details(joints, place, mask), voids or [])
+            found = _normality(joints, place, box, _details(joints, place), voids or [])
         for each in found:
             yield replace(each, pin=pad.name or None, net=pad.net or None)
     if coarse:
@@ -58,16 +57,16 @@ def joint_findings(
         yield Finding("void", "review", box, None, limits.void_percent, "%", reason=reason)
 
 
-def _details(joints: MeasuredJoints, place: int, mask: np.ndarray) -> dict[str, float]:
+def _details(joints: MeasuredJoints, place: int) -> dict[str, float]:
     role = joints.views.roles[joints.rows[place]]
     details = {
         measure: round(float(_value(joints, measure, place)), 2)
         for measure, _, roles in MEASURED_KINDS.values()
         if role in roles and measure != "solder_ball_mm"
     }
-    if role == "ball" and (ball := measure_ball(mask, joints.corners_px[place])):
-        details["diameter_mm"] = round(ball.diameter_px / _px_per_mm(joints, place), 3)
-        details["roundness_percent"] = round(roundness_percent(ball), 1)
+    if diameter_px := joints.diameters_px.get(place):
+        details["diameter_mm"] = round(diameter_px / _px_per_mm(joints, place), 3)
+        details["roundness_percent"] = round(100 - details["ball_ovality_percent"], 1)
     return details
 
 

@@ -69,11 +69,8 @@ def placement_findings(
     vouched_for = chance < _HARDLY_MISPLACED and not (own < usual).any()
     offset, *others = _measured(terminals, fitted, limits, box, vouched_for)
     passed = all(each.verdict == "pass" for each in (offset, *others))
-    if (
-        passed
-        and chance > _LIKELY_MISPLACED + _LONE_JOINT_DOUBT / len(terminals)
-        and (own <= usual).all()
-    ):
+    likely = chance > _LIKELY_MISPLACED + _LONE_JOINT_DOUBT / len(terminals)
+    if passed and likely and (own <= usual).all():
         reason = "its joints look out of place, in a way that no one move explains"
         offset = replace(offset, verdict="review", reason=reason, confidence=round(chance, 3))
     return [offset, *others]
