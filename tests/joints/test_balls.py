@@ -49,6 +49,10 @@ def test_voids_sizes_and_shapes_of_nearly_opaque_balls(line, monkeypatch, dense_
 
     voids = {each.pin: each.value for each in own if each.kind == "void"}
     assert abs([voids[pin] for pin in pins] - truth.measures["void_percent"]).mean() < 3
+    details = {each.pin: each.details for each in own if each.kind == "normality"}
+    usual_mm = np.median([details[pin]["diameter_mm"] for pin in pins])
+    assert details[pins[SMALL]]["diameter_mm"] / usual_mm == pytest.approx(0.67, abs=0.05)
+    assert 62 < details[pins[OVAL]]["roundness_percent"] < 75  # so small a ball reads rounder
     assert {(f.pin, f.kind) for f in own if f.verdict != "pass" and f.kind != "normality"} == {
         (pins[VOIDED], "void"),
         (pins[SMALL], "ball_size"),
