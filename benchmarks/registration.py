@@ -3,7 +3,7 @@
     python benchmarks/registration.py ../shared/radiographs/ulx3s [--wrong ../shared/designs]
 
 The folder holds images/, labels/ (each image's parts, its transform and the unfitted references)
-and design/. Without --wrong it takes under a minute; that adds about 4 s for each refusal.
+and design/. It takes a minute or two, and --wrong adds 4 to 20 s for each refusal.
 """
 
 import argparse

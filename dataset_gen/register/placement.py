@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 from dataset_gen.geometry import transform
 from dataset_gen.register.camera import Camera
 from dataset_gen.register.overlap import Footprint, Overlap, cell_means, sigma_of
-from dataset_gen.register.raster import Picture
+from dataset_gen.register.raster import Picture, jacobian
 from dataset_gen.register.reference import Reference
 from dataset_gen.register.refine import agreeing_tiles, refined, with_sides_apart
 
@@ -26,6 +26,7 @@ _CHECK_PX_PER_MM = (6.0, 14.0)  # pads are resolved, and the shape of their sold
 _FINEST_PX_PER_MM = 25.0
 _ZOOM_STEP = 2.4
 _ROUNDS = 3
+_STEEP_SHORTENING = 1.1  # a tilt of 25 degrees
 _PART_OFFSET_MM = 0.06  # about the accuracy of placement machines and of layer registration
 _NEAREST_TILES = 12
 _MIN_LOCAL_AGREEMENT = 0.25
@@ -72,7 +73,7 @@ def settle(reference: Reference, picture: Picture, camera: Camera) -> Placement 
         to_grid, size = footprint.grid(zoom)
         image, corners_px = picture.detail(to_grid, size), transform(to_grid, footprint.polygon_px)
         overlap = Overlap.of(reference, image, camera.followed_by(to_grid))
-        if step == 1:
+        if step == 1 or (step == 0 and _is_steep(camera, footprint)):
             thickness_px = reference.board.thickness_mm * footprint.px_per_mm * zoom
             overlap = Overlap.of(reference, image, with_sides_apart(overlap, thickness_px))
         for _ in range(_ROUNDS):
@@ -91,6 +92,12 @@ def settle(reference: Reference, picture: Picture, camera: Camera) -> Placement 
     return Placement(
         camera, footprint, transform(np.linalg.inv(to_grid), tiles_px), agreeing, sigma
     )
+
+
+def _is_steep(camera: Camera, footprint: Footprint) -> bool:
+    """Then the sides lie so far apart that too few tiles agree with a flat board, even roughly."""
+    to_mm = jacobian(np.linalg.inv(camera.homography()), footprint.centre_px)
+    return bool(np.linalg.cond(to_mm) > _STEEP_SHORTENING)
 
 
 def polished(reference: Reference, picture: Picture, placement: Placement) -> Camera:

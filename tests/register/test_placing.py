@@ -1,4 +1,3 @@
-from contextlib import suppress
 from dataclasses import replace
 
 import cv2
@@ -47,19 +46,13 @@ def test_a_board_is_found_in_any_pose(
     assert annotation.pixel_size_mm == pytest.approx(1 / px_per_mm, rel=0.005)
 
 
-@pytest.mark.parametrize(("tilt_deg", "seeds", "least"), [(15, [3], 1), (35, [3, 4, 5], 2)])
-def test_a_tilt_gives_each_side_its_own_transform(board, errors_px, tilt_deg, seeds, least):
-    """Tall parts lean, so a steep view may be refused. It must not be placed wrongly."""
-    placed = 0
-    for seed in seeds:
-        shot = simulate(board, np.random.default_rng(seed), 14, tilt_deg, rotation_deg=20)
-        with suppress(InputError):
-            (copy,) = copies(Annotator(board).annotate(Radiograph(shot.pixels)))
-            swapped = {"top": shot.mm_to_px["bottom"], "bottom": shot.mm_to_px["top"]}
-            assert errors_px(board, copy, shot.mm_to_px).worst < 0.7
-            assert errors_px(board, copy, swapped).worst > 4
-            placed += 1
-    assert placed >= least
+@pytest.mark.parametrize(("tilt_deg", "seed"), [(15, 3), (35, 3), (35, 4), (35, 5)])
+def test_a_tilt_gives_each_side_its_own_transform(board, errors_px, tilt_deg, seed):
+    shot = simulate(board, np.random.default_rng(seed), 14, tilt_deg, rotation_deg=20)
+    (copy,) = copies(Annotator(board).annotate(Radiograph(shot.pixels)))
+    swapped = {"top": shot.mm_to_px["bottom"], "bottom": shot.mm_to_px["top"]}
+    assert errors_px(board, copy, shot.mm_to_px).worst < 0.7
+    assert errors_px(board, copy, swapped).worst > 4
 
 
 def test_vias_that_are_filled_match_as_well_as_open_ones(board):
